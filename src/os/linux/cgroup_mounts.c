@@ -1,0 +1,90 @@
+#include "os/linux/cgroup_mounts.h"
+
+#include <stdatomic.h>
+
+/* The last mount found for each hierarchy serves most other processes too. */
+static const struct cgroup_mount *_Atomic known[HIERARCHIES];
+static struct arena known_arena;
+
+struct search {
+    const struct os_process *process;
+    bool missing[HIERARCHIES];
+    const struct cgroup_mount *found[HIERARCHIES];
+};
+
+bool names_controller(struct span controllers, enum hierarchy hierarchy)
+{
+    static const char *const names[HIERARCHIES] = {
+        [BY_MEMORY] = "memory", [BY_CPU] = "cpu", [BY_PIDS] = "pids", [BY_FREEZER] = "freezer"};
+    while (names[hierarchy] != NULL && controllers.length > 0)
+        if (span_is(span_take_until(&controllers, ','), names[hierarchy]))
+            return true;
+    return false;
+}
+
+/* A path that climbs with .. lies outside our cgroup namespace, and outside the mount. */
+static bool holds(const struct cgroup_mount *mount, const char *cgroup)
+{
+    struct span rest = span_of(cgroup);
+    return mount != NULL && span_take_prefix(&rest, mount->root) &&
+           (rest.length == 0 || rest.at[0] == '/') && !span_starts(rest, "/../") &&
+           !span_is(rest, "/..");
+}
+
+static const char *unescape(struct span word)
+{
+    span_take_suffix(&word, "/");
+    char *const text = arena_allocate(&known_arena, word.length + 1);
+    for (char *end = text; word.length > 0; end++) {
+        uint64_t byte = 0;
+        const bool escaped = word.length >= 4 && word.at[0] == '\\' &&
+                             span_unsigned((struct span){word.at + 1, 3}, 8, &byte);
+        *end = (char)(escaped ? (char)byte : word.at[0]);
+        word = span_after(word, escaped ? 4 : 1);
+    }
+    return text;
+}
+
+static bool try_mount(void *context, struct span line)
+{
+    struct search *const search = context;
+    const char *const dash = memmem(line.at, line.length, " - cgroup", strlen(" - cgroup"));
+    if (dash == NULL)
+        return true;
+    const struct span tail = span_after(line, (size_t)(dash - line.at));
+    const bool unified = span_is(span_word(tail, 1), "cgroup2");
+    bool any_missing = false;
+    for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHIES; hierarchy++) {
+        if (search->missing[hierarchy] &&
+            (unified ? hierarchy == UNIFIED : names_controller(span_word(tail, 3), hierarchy))) {
+            struct cgroup_mount *const mount = arena_allocate(&known_arena, sizeof *mount);
+            *mount =
+                (struct cgroup_mount){unescape(span_word(line, 3)), unescape(span_word(line, 4))};
+            if (holds(mount, search->process->cgroups[hierarchy])) {
+                known[hierarchy] = search->found[hierarchy] = mount;
+                search->missing[hierarchy] = false;
+            }
+        }
+        any_missing |= search->missing[hierarchy];
+    }
+    return any_missing;
+}
+
+const struct cgroup_mount *find_cgroup_mount(const struct os_process *process,
+                                             enum hierarchy hierarchy)
+{
+    const char *const cgroup = process->cgroups[hierarchy];
+    if (cgroup == NULL || !procfs.live)
+        return NULL;
+    const struct cgroup_mount *const mount = known[hierarchy];
+    if (holds(mount, cgroup))
+        return mount;
+    struct search search = {.process = process};
+    for (enum hierarchy other = 0; other < HIERARCHIES; other++)
+        search.missing[other] =
+            other == hierarchy ||
+            (process->cgroups[other] != NULL && !holds(known[other], process->cgroups[other]));
+    if (read_lines(procfs.dir, "self/mountinfo", try_mount, &search) != PRESENT)
+        read_lines(procfs.dir, "/proc/self/mountinfo", try_mount, &search);
+    return search.found[hierarchy];
+}

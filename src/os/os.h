@@ -1,0 +1,53 @@
+/*
+ * The seam between shared code and a system. A backend stores values and never prints.
+ * All of these but os_create and os_destroy run on a worker, and follow the rules in work.h.
+ */
+#pragma once
+
+#include "snapshot.h"
+
+extern const enum system os_system;
+
+struct os_process;
+
+/* Called once. `root` is the argument of --procfs, or NULL. */
+enum state os_start(const char *root);
+/* False for a saved copy, of which this host's files and clocks tell nothing. */
+bool os_is_live(void);
+
+struct os_process *os_create(int32_t pid, source_set wanted);
+void os_destroy(struct os_process *process);
+/*
+ * Stores what one source tells. A result other than PRESENT becomes the reason for each field of
+ * that source that was not stored. `process` is NULL for a source of the host.
+ */
+enum state os_read(struct os_process *process, enum source source, struct snapshot *snapshot);
+
+enum sameness { SAME_PROCESS, CHANGED_PROCESS, GONE_PROCESS };
+/* Whether everything since the first source was read from one program in one process. */
+enum sameness os_verify(struct os_process *process);
+
+struct id_list {
+    int32_t *ids;
+    size_t count;
+};
+
+/* The little that is needed of every process on the host to find a family. */
+struct glance {
+    enum state state;
+    int32_t pid, ppid, sid;
+    int64_t start; /* as origin.start */
+    bool zombie;
+    char name[64];
+    /* Lines that each name a group; a group's subgroups continue its line with a slash. */
+    const char *groups;
+};
+
+/* In order of PID. */
+enum state os_list_processes(struct arena *arena, struct id_list *list);
+/* Fills in the glance whose pid is set. The groups are read only if `arena` is not NULL. */
+enum state os_glance(struct glance *glance, struct arena *arena);
+
+struct peer_search;
+/* Offers each of the process's pipe and socket ends to the search. */
+enum state os_offer_ends(int32_t pid, struct peer_search *search);
