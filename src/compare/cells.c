@@ -1,0 +1,145 @@
+/* The print formats that several tools share. */
+#include <time.h>
+
+#include "compare/tool.h"
+#include "units.h"
+
+bool claim_interval(struct claim *claim, double printed, double below, double above)
+{
+    claim->theirs = holds_real(fields[claim->field].unit) ? real_value(printed)
+                                                          : integer_value(nearest_integer(printed));
+    claim->low = printed - below;
+    claim->high = printed + above;
+    return true;
+}
+
+static double last_digit_worth(struct span number)
+{
+    span_take_until(&number, '.');
+    double worth = 1;
+    for (size_t i = 0; i < number.length; i++)
+        worth /= 10;
+    return worth;
+}
+
+bool parse_clock(struct span text, double *nanoseconds, double *step)
+{
+    uint64_t days = 0;
+    if (span_contains(text, "-") && !span_unsigned(span_take_until(&text, '-'), 10, &days))
+        return false;
+    *step = last_digit_worth(text) * SECOND;
+    double seconds = 0;
+    size_t parts = 0;
+    for (double part = 0; text.length > 0; parts++) {
+        if (!span_real(span_take_until(&text, ':'), &part))
+            return false;
+        seconds = 60 * seconds + part;
+    }
+    *nanoseconds = (86400 * (double)days + seconds) * SECOND;
+    return parts == 2 || parts == 3;
+}
+
+bool parse_size(struct span text, double plain_unit, double *bytes, double *step)
+{
+    static const char letters[] = "bkmgtpe";
+    const char *const letter =
+        text.length > 0 ? memchr(letters, text.at[text.length - 1] | 0x20, strlen(letters)) : NULL;
+    const double unit =
+        letter != NULL ? (double)(INT64_C(1) << 10 * (letter - letters)) : plain_unit;
+    text.length -= letter != NULL;
+    if (!span_real(text, bytes))
+        return false;
+    *bytes *= unit;
+    *step = unit * last_digit_worth(text);
+    return true;
+}
+
+bool read_integer(struct span *row, struct claim *claim, struct arena *arena)
+{
+    (void)arena;
+    struct span word = span_take_word(row);
+    int64_t number = 0;
+    if (span_is(word, "-") || span_is(word, "N/A"))
+        return true;
+    /* Apple's top marks what has changed, and some kinds of process. */
+    while (span_take_suffix(&word, "+") || span_take_suffix(&word, "-") ||
+           span_take_suffix(&word, "*"))
+        continue;
+    return span_integer(word, &number) && claim_interval(claim, (double)number, 0, 0);
+}
+
+/* Some tools print an id as signed. */
+bool read_uid(struct span *row, struct claim *claim, struct arena *arena)
+{
+    return read_integer(row, claim, arena) &&
+           (!is_present(claim->theirs) ||
+            claim_interval(claim, (uint32_t)claim->theirs.integer, 0, 0));
+}
+
+bool read_kib(struct span *row, struct claim *claim, struct arena *arena)
+{
+    (void)arena;
+    uint64_t kib = 0;
+    return span_unsigned(span_take_word(row), 10, &kib) &&
+           claim_interval(claim, (double)kib * KIB, 0, KIB - 1);
+}
+
+/* All that is left of the row. A + at the end may mark a cut. */
+bool read_name(struct span *row, struct claim *claim, struct arena *arena)
+{
+    struct span name = span_trim(*row);
+    *row = span_after(*row, row->length);
+    span_take_suffix(&name, " <defunct>");
+    if (name.length > 0)
+        claim->theirs = text_value(arena_copy(arena, name.at, name.length));
+    claim->is_prefix = span_take_suffix(&name, "+");
+    return true;
+}
+
+bool read_state_letter(struct span *row, struct claim *claim, struct arena *arena)
+{
+    (void)arena;
+    static const char *const states[][2] = {{"R", STATE_RUNNING},
+                                            {"DU", STATE_UNINTERRUPTIBLE},
+                                            {"SIP", STATE_SLEEPING},
+                                            {"Tt", STATE_STOPPED},
+                                            {"ZX", STATE_ZOMBIE}};
+    const struct span word = span_take_word(row);
+    for (size_t i = 0; i < COUNT_OF(states) && word.length > 0; i++)
+        if (memchr(states[i][0], word.at[0], strlen(states[i][0])) != NULL)
+            claim->theirs = text_value(states[i][1]);
+    return is_present(claim->theirs) || span_starts(word, "?") || span_starts(word, "H");
+}
+
+bool read_elapsed(struct span *row, struct claim *claim, struct arena *arena)
+{
+    (void)arena;
+    double elapsed = 0;
+    double step = 0;
+    return parse_clock(span_take_word(row), &elapsed, &step) &&
+           claim_interval(claim, elapsed, SECOND, step + SECOND);
+}
+
+/* Five words, in the C locale and UTC: Sat Jan  2 12:44:35 2027 */
+bool read_start_time(struct span *row, struct claim *claim, struct arena *arena)
+{
+    const struct span start = span_trim(*row);
+    for (int i = 0; i < 5; i++)
+        span_take_word(row);
+    if (start.length == 0)
+        return false;
+    struct tm time = {0};
+    const char *const rest = strptime(arena_copy(arena, start.at, (size_t)(row->at - start.at)),
+                                      "%a %b %d %H:%M:%S %Y", &time);
+    return rest != NULL && *rest == '\0' &&
+           claim_interval(claim, (double)timegm(&time) * SECOND, SECOND, 2 * SECOND);
+}
+
+bool read_rounded_percent(struct span *row, struct claim *claim, struct arena *arena)
+{
+    (void)arena;
+    const double half_step = 0.0501; /* with room for a tool that works in single precision */
+    double percent = 0;
+    return span_real(span_take_word(row), &percent) &&
+           claim_interval(claim, percent, half_step, half_step);
+}
