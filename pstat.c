@@ -1,0 +1,40 @@
+/* pstat: a one-shot diagnostic snapshot of a process. */
+#include <signal.h>
+#include <stdlib.h>
+
+#include "options.h"
+#include "output/json_value.h"
+#include "output/output.h"
+#include "output/sink.h"
+#include "run.h"
+
+static int describe_program(enum action action)
+{
+    struct buffer out = {0};
+    if (action == ACTION_HELP)
+        print_help(&out);
+    else if (action == ACTION_LIST_FIELDS)
+        print_field_list(&out);
+    else if (action == ACTION_SCHEMA)
+        print_schema(&out);
+    else
+        buffer_add(&out, "pstat " PSTAT_VERSION "\n");
+    sink_flush(&out);
+    buffer_free(&out);
+    return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    /* A closed pipe is a failed write like any other. */
+    signal(SIGPIPE, SIG_IGN);
+    json_start();
+
+    struct options options;
+    int status = EXIT_USAGE;
+    if (options_parse(&options, argc, argv))
+        status = options.action == ACTION_REPORT ? run_reports(&options)
+                                                 : describe_program(options.action);
+    arena_free(&options.arena);
+    return status;
+}
