@@ -14,8 +14,8 @@ struct descriptor {
     const char *path;
     mode_t mode;
     bool deleted;
-    off_t size, offset;     /* the size of a pipe or kqueue is what waits in it */
-    uint64_t handle, peer;  /* pipes and Unix sockets */
+    off_t size, offset;    /* the size of a pipe or kqueue is what waits in it */
+    uint64_t handle, peer; /* pipes and Unix sockets */
     int family, socket_type, tcp_state;
     uint8_t local[16], remote[16];
     uint16_t local_port, remote_port;
@@ -30,8 +30,14 @@ struct descriptor {
 #define SOCKET(domain, kind) \
     .type = PROX_FDTYPE_SOCKET, .flags = RW, .family = (domain), .socket_type = (kind)
 #define TCP(domain, state) SOCKET(domain, SOCK_STREAM), .tcp_state = (state)
-#define IPV4(a, b, c, d) {[12] = (a), (b), (c), (d)}
-#define IPV6(last) {0x20, 0x01, 0x0d, 0xb8, [15] = (last)}
+#define IPV4(a, b, c, d) \
+    { \
+        [12] = (a), (b), (c), (d) \
+    }
+#define IPV6(last) \
+    { \
+        0x20, 0x01, 0x0d, 0xb8, [15] = (last) \
+    }
 
 /* Descriptors 0 to 2 are implied. */
 static const struct descriptor descriptors[] = {
@@ -125,13 +131,20 @@ void sim_vnode(const char *path, mode_t mode, off_t size, bool deleted, struct v
     for (const char *c = path; *c; c++)
         inode = (inode * 31 + (uint8_t)*c) % 99999989;
     out->vip_vi.vi_stat = (struct vinfo_stat){
-        .vst_dev = 0x01000010, .vst_ino = inode, .vst_nlink = !deleted,
-        .vst_mode = (uint16_t)(mode | 0644), .vst_uid = USER_UID, .vst_gid = USER_GID,
-        .vst_size = size, .vst_blocks = (size + 511) / 512, .vst_blksize = 4096,
+        .vst_dev = 0x01000010,
+        .vst_ino = inode,
+        .vst_nlink = !deleted,
+        .vst_mode = (uint16_t)(mode | 0644),
+        .vst_uid = USER_UID,
+        .vst_gid = USER_GID,
+        .vst_size = size,
+        .vst_blocks = (size + 511) / 512,
+        .vst_blksize = 4096,
     };
     if (mode == S_IFCHR) {
         out->vip_vi.vi_stat.vst_rdev = strstr(path, "tty")    ? DEV_TTYS003
-                                       : strstr(path, "null") ? DEV_NULL : 0x11000001;
+                                       : strstr(path, "null") ? DEV_NULL
+                                                              : 0x11000001;
     }
     out->vip_vi.vi_type = mode == S_IFDIR ? VDIR : mode == S_IFCHR ? VCHR : VREG;
     copy_text(out->vip_path, sizeof out->vip_path, path);
@@ -186,8 +199,12 @@ static void fill_socket(const struct descriptor *d, struct socket_info *info)
 static void fill_pipe(const struct descriptor *d, struct pipe_info *info)
 {
     info->pipe_stat = (struct vinfo_stat){
-        .vst_mode = S_IFIFO | 0660, .vst_nlink = 1, .vst_uid = sim.uid, .vst_size = d->size,
-        .vst_blksize = d->size > PIPE_SMALL ? PIPE_LARGE : PIPE_SMALL, .vst_blocks = d->size > 0,
+        .vst_mode = S_IFIFO | 0660,
+        .vst_nlink = 1,
+        .vst_uid = sim.uid,
+        .vst_size = d->size,
+        .vst_blksize = d->size > PIPE_SMALL ? PIPE_LARGE : PIPE_SMALL,
+        .vst_blocks = d->size > 0,
     };
     info->pipe_handle = hashed(d->handle);
     info->pipe_peerhandle = hashed(d->peer);
@@ -206,7 +223,9 @@ union reply {
 static void fill(const struct descriptor *d, union reply *reply)
 {
     reply->vnode.pfi = (struct proc_fileinfo){
-        .fi_openflags = d->flags, .fi_offset = d->offset, .fi_type = (int32_t)d->type,
+        .fi_openflags = d->flags,
+        .fi_offset = d->offset,
+        .fi_type = (int32_t)d->type,
         .fi_status = d->owner ? PROC_FP_CLEXEC : PROC_FP_SHARED,
     };
     if (d->type == PROX_FDTYPE_VNODE) {
@@ -229,7 +248,9 @@ static void fill(const struct descriptor *d, union reply *reply)
 
 static int fd_info(int pid, int fd, int flavor, void *buffer, uint32_t size, size_t *written)
 {
-    static const struct { uint32_t type, size; } flavors[] = {
+    static const struct {
+        uint32_t type, size;
+    } flavors[] = {
         [PROC_PIDFDVNODEINFO] = {PROX_FDTYPE_VNODE, sizeof(struct vnode_fdinfo)},
         [PROC_PIDFDVNODEPATHINFO] = {PROX_FDTYPE_VNODE, sizeof(struct vnode_fdinfowithpath)},
         [PROC_PIDFDSOCKETINFO] = {PROX_FDTYPE_SOCKET, sizeof(struct socket_fdinfo)},

@@ -42,7 +42,9 @@ static void put_priority(const struct process *p, char *buffer)
 {
     const int32_t band = p->pid == CLION ? 10 : 18;
     const struct priority_entry entry = {
-        .pid = p->pid, .priority = sim.macos >= OS_13 ? band * 10 : band, .limit_mb = -1,
+        .pid = p->pid,
+        .priority = sim.macos >= OS_13 ? band * 10 : band,
+        .limit_mb = -1,
     };
     memcpy(buffer, &entry, sizeof entry);
 }
@@ -103,7 +105,10 @@ static pid_t responsible_pid(pid_t pid)
 void *dlsym(void *handle, const char *symbol)
 {
     /* ISO C has no cast from a function pointer to an object pointer. */
-    union { void (*function)(void); void *object; } found = {NULL};
+    union {
+        void (*function)(void);
+        void *object;
+    } found = {NULL};
     (void)handle;
     sim_enter();
     if (sim.private_calls && strcmp(symbol, "responsibility_get_pid_responsible_for_pid") == 0)

@@ -88,7 +88,10 @@ static kern_return_t basic_info(const struct process *p, void *out, mach_msg_typ
 
 static kern_return_t vm_info(const struct process *p, void *out, mach_msg_type_number_t *count)
 {
-    static const struct { mach_msg_type_number_t count; enum macos since; } revisions[] = {
+    static const struct {
+        mach_msg_type_number_t count;
+        enum macos since;
+    } revisions[] = {
         {TASK_VM_INFO_REV7_COUNT, OS_15},    {TASK_VM_INFO_REV6_COUNT, OS_12},
         {TASK_VM_INFO_REV5_COUNT, OS_10_15}, {TASK_VM_INFO_REV4_COUNT, OS_10_15},
         {TASK_VM_INFO_REV3_COUNT, OS_10_15}, {TASK_VM_INFO_REV2_COUNT, OS_10_12},
@@ -96,15 +99,23 @@ static kern_return_t vm_info(const struct process *p, void *out, mach_msg_type_n
     };
     const uint64_t *const n = p->n;
     const struct task_vm_info info = {
-        .virtual_size = n[N_VIRTUAL], .region_count = sim_region_count,
+        .virtual_size = n[N_VIRTUAL],
+        .region_count = sim_region_count,
         .page_size = (integer_t)sim_page_size(sim_translated(p)),
-        .resident_size = n[N_RESIDENT], .resident_size_peak = n[N_RESIDENT_PEAK],
-        .internal = n[N_INTERNAL], .internal_peak = n[N_INTERNAL] + n[N_INTERNAL] / 8,
-        .external = n[N_EXTERNAL], .external_peak = n[N_EXTERNAL] + n[N_EXTERNAL] / 8,
-        .reusable = n[N_REUSABLE], .reusable_peak = n[N_REUSABLE] + n[N_REUSABLE] / 8,
-        .compressed = n[N_COMPRESSED], .compressed_peak = n[N_COMPRESSED_PEAK],
-        .compressed_lifetime = n[N_COMPRESSED_LIFETIME], .phys_footprint = n[N_FOOTPRINT],
-        .min_address = 0x100000000, .max_address = 0x7ffffe000000,
+        .resident_size = n[N_RESIDENT],
+        .resident_size_peak = n[N_RESIDENT_PEAK],
+        .internal = n[N_INTERNAL],
+        .internal_peak = n[N_INTERNAL] + n[N_INTERNAL] / 8,
+        .external = n[N_EXTERNAL],
+        .external_peak = n[N_EXTERNAL] + n[N_EXTERNAL] / 8,
+        .reusable = n[N_REUSABLE],
+        .reusable_peak = n[N_REUSABLE] + n[N_REUSABLE] / 8,
+        .compressed = n[N_COMPRESSED],
+        .compressed_peak = n[N_COMPRESSED_PEAK],
+        .compressed_lifetime = n[N_COMPRESSED_LIFETIME],
+        .phys_footprint = n[N_FOOTPRINT],
+        .min_address = 0x100000000,
+        .max_address = 0x7ffffe000000,
         .ledger_phys_footprint_peak = (int64_t)n[N_FOOTPRINT_PEAK],
         .ledger_purgeable_nonvolatile = (int64_t)n[N_PURGEABLE],
         .ledger_tag_graphics_footprint = (int64_t)n[N_GRAPHICS],

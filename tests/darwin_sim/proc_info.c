@@ -6,8 +6,15 @@
 
 /* Flavours, flags and replies that the SDK does not declare. */
 enum {
-    UNIQUE_ID = 17, BSD_WITH_UNIQUE_ID = 18, ARCH = 19, COALITION = 20, FILE_REGION = 22,
-    LIST_THREAD_IDS = 28, IPC_TABLE = 32, LAST_FLAVOR = 35, FLAG_ROSETTA = 0x2000000,
+    UNIQUE_ID = 17,
+    BSD_WITH_UNIQUE_ID = 18,
+    ARCH = 19,
+    COALITION = 20,
+    FILE_REGION = 22,
+    LIST_THREAD_IDS = 28,
+    IPC_TABLE = 32,
+    LAST_FLAVOR = 35,
+    FLAG_ROSETTA = 0x2000000,
 };
 
 struct unique_id {
@@ -26,10 +33,20 @@ union reply {
     struct proc_regionwithpathinfo region; /* flavour 7's reply is a prefix of it */
     struct proc_vnodepathinfo directories;
     struct unique_id unique;
-    struct { struct proc_bsdinfo bsd; struct unique_id unique; } both;
-    struct { cpu_type_t type; cpu_subtype_t subtype; } arch;
-    struct { uint64_t resource, jetsam, reserved[3]; } coalition;
-    struct { uint32_t size, free; } ipc;
+    struct {
+        struct proc_bsdinfo bsd;
+        struct unique_id unique;
+    } both;
+    struct {
+        cpu_type_t type;
+        cpu_subtype_t subtype;
+    } arch;
+    struct {
+        uint64_t resource, jetsam, reserved[3];
+    } coalition;
+    struct {
+        uint32_t size, free;
+    } ipc;
 };
 
 #define SIZE(member) .size = sizeof(((union reply *)0)->member)

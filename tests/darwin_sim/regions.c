@@ -20,12 +20,12 @@ static const struct region regions[] = {
     {0x100200000, 256 * KIB, RW, 0, SM_COW, 128 * KIB, 64 * KIB, 0, 2 * MIB, ""},
     {0x104000000, 16 * MIB, RX, 0, SM_COW, 12 * MIB, 0, 0, 0, "/usr/local/lib/libjvm.dylib"},
     {0x110000000, 128 * MIB, R, 0, SM_SHARED, 96 * MIB, 0, 0, 0, "/Users/dev/index.db"},
-    {0x120000000, 64 * MIB, RW, VM_MEMORY_MALLOC_TINY, SM_PRIVATE, 32 * MIB, 30 * MIB, 8 * MIB,
-     0, NULL},
+    {0x120000000, 64 * MIB, RW, VM_MEMORY_MALLOC_TINY, SM_PRIVATE, 32 * MIB, 30 * MIB, 8 * MIB, 0,
+     NULL},
     {0x128000000, 128 * MIB, RW, VM_MEMORY_MALLOC_SMALL, SM_PRIVATE, 64 * MIB, 60 * MIB, 16 * MIB,
      0, NULL},
-    {0x130000000, 256 * MIB, RW, VM_MEMORY_MALLOC_LARGE, SM_PRIVATE, 200 * MIB, 200 * MIB,
-     56 * MIB, 0, NULL},
+    {0x130000000, 256 * MIB, RW, VM_MEMORY_MALLOC_LARGE, SM_PRIVATE, 200 * MIB, 200 * MIB, 56 * MIB,
+     0, NULL},
     {0x16b000000, 56 * MIB, VM_PROT_NONE, VM_MEMORY_STACK, SM_EMPTY, 0, 0, 0, 0, NULL},
     {0x16e800000, 8 * MIB, RW, VM_MEMORY_STACK, SM_PRIVATE, 2 * MIB, 2 * MIB, 0, 0, NULL},
     /* The shared cache is a submap, whose pages the kernel does not count. */
@@ -65,7 +65,8 @@ int sim_region(const struct process *p, uint64_t address, bool files_only,
             .pri_inheritance = r->share_mode == SM_SHARED ? VM_INHERIT_SHARE : VM_INHERIT_COPY,
             .pri_user_tag = r->tag,
             .pri_flags = r->tag == VM_MEMORY_SHARED_PMAP ? PROC_REGION_SUBMAP
-                         : r->share_mode == SM_SHARED    ? PROC_REGION_SHARED : 0,
+                         : r->share_mode == SM_SHARED    ? PROC_REGION_SHARED
+                                                         : 0,
         };
         if (!files_only) /* that walk is quick because it looks at no pages */
             count_pages(p, r, &out->prp_prinfo);

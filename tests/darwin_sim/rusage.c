@@ -9,22 +9,33 @@ static void fill(const struct process *p, struct rusage_info_v6 *ri)
     const bool zombie = p->status == SZOMB;
 
     *ri = (struct rusage_info_v6){
-        .ri_user_time = n[N_USER], .ri_system_time = n[N_SYSTEM],
-        .ri_pkg_idle_wkups = n[N_IDLE_WAKEUPS], .ri_interrupt_wkups = n[N_INTERRUPT_WAKEUPS],
-        .ri_pageins = n[N_PAGEINS], .ri_wired_size = n[N_WIRED],
+        .ri_user_time = n[N_USER],
+        .ri_system_time = n[N_SYSTEM],
+        .ri_pkg_idle_wkups = n[N_IDLE_WAKEUPS],
+        .ri_interrupt_wkups = n[N_INTERRUPT_WAKEUPS],
+        .ri_pageins = n[N_PAGEINS],
+        .ri_wired_size = n[N_WIRED],
         .ri_resident_size = n[N_RESIDENT], /* stale in a zombie */
         .ri_phys_footprint = zombie ? 0 : n[N_FOOTPRINT],
-        .ri_proc_start_abstime = start, .ri_proc_exit_abstime = zombie ? start + 2 * cpu : 0,
-        .ri_child_user_time = n[N_CHILD_USER], .ri_child_system_time = n[N_CHILD_SYSTEM],
+        .ri_proc_start_abstime = start,
+        .ri_proc_exit_abstime = zombie ? start + 2 * cpu : 0,
+        .ri_child_user_time = n[N_CHILD_USER],
+        .ri_child_system_time = n[N_CHILD_SYSTEM],
         .ri_child_pkg_idle_wkups = n[N_CHILD_IDLE_WAKEUPS],
         .ri_child_interrupt_wkups = n[N_CHILD_INTERRUPT_WAKEUPS],
-        .ri_child_pageins = n[N_CHILD_PAGEINS], .ri_child_elapsed_abstime = n[N_CHILD_ELAPSED],
-        .ri_diskio_bytesread = n[N_DISK_READ], .ri_diskio_byteswritten = n[N_DISK_WRITTEN],
-        .ri_cpu_time_qos_default = cpu / 100 * 40, .ri_cpu_time_qos_maintenance = cpu / 100,
-        .ri_cpu_time_qos_background = cpu / 100 * 4, .ri_cpu_time_qos_utility = cpu / 100 * 8,
-        .ri_cpu_time_qos_legacy = cpu / 100 * 12, .ri_cpu_time_qos_user_initiated = cpu / 100 * 15,
+        .ri_child_pageins = n[N_CHILD_PAGEINS],
+        .ri_child_elapsed_abstime = n[N_CHILD_ELAPSED],
+        .ri_diskio_bytesread = n[N_DISK_READ],
+        .ri_diskio_byteswritten = n[N_DISK_WRITTEN],
+        .ri_cpu_time_qos_default = cpu / 100 * 40,
+        .ri_cpu_time_qos_maintenance = cpu / 100,
+        .ri_cpu_time_qos_background = cpu / 100 * 4,
+        .ri_cpu_time_qos_utility = cpu / 100 * 8,
+        .ri_cpu_time_qos_legacy = cpu / 100 * 12,
+        .ri_cpu_time_qos_user_initiated = cpu / 100 * 15,
         .ri_cpu_time_qos_user_interactive = cpu / 100 * 20,
-        .ri_billed_system_time = n[N_BILLED], .ri_serviced_system_time = n[N_SERVICED],
+        .ri_billed_system_time = n[N_BILLED],
+        .ri_serviced_system_time = n[N_SERVICED],
         .ri_logical_writes = n[N_LOGICAL_WRITES],
         .ri_lifetime_max_phys_footprint = n[N_FOOTPRINT_PEAK],
     };
@@ -60,7 +71,10 @@ static void fill(const struct process *p, struct rusage_info_v6 *ri)
 
 static int pid_rusage(int pid, int version, void *buffer)
 {
-    static const struct { size_t size; enum macos since; } versions[] = {
+    static const struct {
+        size_t size;
+        enum macos since;
+    } versions[] = {
         {sizeof(struct rusage_info_v0), OS_10_12}, {sizeof(struct rusage_info_v1), OS_10_12},
         {sizeof(struct rusage_info_v2), OS_10_12}, {sizeof(struct rusage_info_v3), OS_10_12},
         {sizeof(struct rusage_info_v4), OS_10_13}, {sizeof(struct rusage_info_v5), OS_11},

@@ -2,7 +2,11 @@
 #include "sim.h"
 
 struct scenario sim = {
-    .macos = OS_15, .uid = USER_UID, .pressure = 1, .private_calls = true, .name_ports = true,
+    .macos = OS_15,
+    .uid = USER_UID,
+    .pressure = 1,
+    .private_calls = true,
+    .name_ports = true,
 };
 
 /* The number of the call that first sees each event, or 0 for never. */
@@ -40,7 +44,10 @@ static unsigned choice(const char *word, const char *value, const char *choices)
 static void parse_word(const char *word)
 {
     static const char *const events[EVENT_COUNT] = {
-        "exec_after=", "zombie_after=", "exit_after=", "reuse_after=",
+        "exec_after=",
+        "zombie_after=",
+        "exit_after=",
+        "reuse_after=",
     };
     const char *const equals = strchr(word, '=');
     if (!equals)

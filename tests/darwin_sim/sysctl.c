@@ -201,7 +201,11 @@ static int by_name(const char *name, struct request *request)
     const struct xsw_usage swap = {2 * GIB, 1536 * MIB, 512 * MIB, sim_page_size(false), true};
     const uint64_t memory = 32 * GIB;
     const bool arm = sim.machine != INTEL, levels = sim.macos >= OS_12;
-    const struct { const char *name; uint32_t value; bool exists; } ints[] = {
+    const struct {
+        const char *name;
+        uint32_t value;
+        bool exists;
+    } ints[] = {
         {"hw.logicalcpu", arm ? 10 : 8, true},
         {"hw.nperflevels", arm ? 2 : 1, levels},
         {"hw.perflevel0.logicalcpu", 8, levels},
