@@ -55,11 +55,14 @@ uninstall:
 		"$(DESTDIR)$(DATADIR)/zsh/site-functions/_pstat" \
 		"$(DESTDIR)$(DATADIR)/fish/vendor_completions.d/pstat.fish"
 
+man: pstat
+	scripts/update-man ./pstat man/pstat.1 >build/pstat.1 && cp build/pstat.1 man/pstat.1
+
 clean:
 	rm -rf build dist pstat
 
--include tests/tests.mk scripts/release.mk
+include tests/tests.mk tests/bench/bench.mk scripts/release.mk scripts/lint.mk
 -include $(shell find build -name '*.d' ! -path 'build/dist/*' 2>/dev/null)
 
-.PHONY: install uninstall clean
+.PHONY: install uninstall man clean
 .DELETE_ON_ERROR:

@@ -1,6 +1,7 @@
 /* pstat: a one-shot diagnostic snapshot of a process. */
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "options.h"
 #include "output/json_value.h"
@@ -36,5 +37,7 @@ int main(int argc, char **argv)
         status = options.action == ACTION_REPORT ? run_reports(&options)
                                                  : describe_program(options.action);
     arena_free(&options.arena);
+    /* A worker stuck in the kernel would keep it open, and a pipeline waiting. */
+    close(STDOUT_FILENO);
     return status;
 }

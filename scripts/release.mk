@@ -32,5 +32,8 @@ tarball:
 	@mkdir -p dist
 	git archive --format=tar.gz --prefix=pstat-$(VERSION)/ -o dist/pstat-$(VERSION).tar.gz HEAD
 
-.PHONY: dist tarball
+.PHONY: dist tarball test-package
 .PRECIOUS: build/dist/%/lib/libjansson.a
+
+test-package: tarball
+	tests/package dist/pstat-$(VERSION).tar.gz

@@ -1,0 +1,8 @@
+# The static binary is timed too where zig can build it.
+STATIC_PSTAT := dist/pstat-linux-$(shell uname -m)
+BENCH ?=
+
+bench: pstat build/release/bench $(if $(shell command -v $(ZIG)),$(STATIC_PSTAT))
+	@build/release/bench ./pstat $(STATIC_PSTAT) "$(BENCH)"
+
+.PHONY: bench
