@@ -27,10 +27,16 @@ static const struct scenario {
     long size, processes;
     const char *commands[MOST_COMMANDS];
 } scenarios[] = {
-    {"small process", be_idle, 0, 1,
+    {"small process",
+     be_idle,
+     0,
+     1,
      {"prtstat {}", "pidstat -urdw -p {}", PS_SUMMARY, "static {}", "static -j {}",
       "static " SAME_FIELDS " {}", "static --since " SAVED " {}", "pstat {}", "pstat -j {}"}},
-    {"small process, in full", be_idle, 0, 1,
+    {"small process, in full",
+     be_idle,
+     0,
+     1,
      {"pmap -x {}", "lsof -nP -p {}", PS_THREADS, "static -a {}", "static -t {}", "static -f {}",
       "static -m {}", "static --tree {}"}},
     {"4 GiB resident", hold_mebibytes, 4096, 1, {PS_SUMMARY, "pstat {}", "static {}"}},
@@ -48,9 +54,12 @@ static const struct scenario {
     {"50 children", hold_children, 50, 1, {PS_CHILDREN, TABLE("--tree")}},
     {"500 children", hold_children, 500, 1, {PS_CHILDREN, TABLE("--tree")}},
     {"5,000 children", hold_children, 5000, 1, {PS_CHILDREN, TABLE("--tree")}},
-    {"1,000 PIDs", be_idle, 0, 1000,
-     {PS_SUMMARY, "pstat " SAME_FIELDS " {}", "static " SAME_FIELDS " {}", "pstat {}", "pstat -j {}",
-      "pstat --since " SAVED " {}"}},
+    {"1,000 PIDs",
+     be_idle,
+     0,
+     1000,
+     {PS_SUMMARY, "pstat " SAME_FIELDS " {}", "static " SAME_FIELDS " {}", "pstat {}",
+      "pstat -j {}", "pstat --since " SAVED " {}"}},
     {"comparison", be_idle, 0, 1, {"top -b -n1 -w512 -p {}", "pstat -c {}"}},
 };
 
@@ -148,7 +157,8 @@ int main(int argc, char **argv)
     static_program = argv[2];
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     setenv("LC_ALL", "C.UTF-8", 1);
-    printf("| Target | Command | Median ms | As fast as the first | Peak MiB |\n|---|---|--:|--:|--:|\n");
+    printf("| Target | Command | Median ms | As fast as the first | Peak MiB "
+           "|\n|---|---|--:|--:|--:|\n");
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
         if (argc < 4 || strstr(scenarios[i].title, argv[3]) != NULL)
             run_scenario(&scenarios[i]);

@@ -67,13 +67,14 @@ bool hold_mixed_descriptors(long size)
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t length = sizeof address;
     const int listener = socket(AF_INET, SOCK_STREAM, 0);
-    bool good = bind(listener, (struct sockaddr *)&address, length) == 0 && listen(listener, 16) == 0 &&
+    bool good = bind(listener, (struct sockaddr *)&address, length) == 0 &&
+                listen(listener, 16) == 0 &&
                 getsockname(listener, (struct sockaddr *)&address, &length) == 0;
     for (int ends[2]; good && size >= 10; size -= 10)
         good = hold_files(4) &&
                connect(socket(AF_INET, SOCK_STREAM, 0), (struct sockaddr *)&address, length) == 0 &&
-               accept(listener, NULL, NULL) >= 0 && socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 &&
-               pipe(ends) == 0;
+               accept(listener, NULL, NULL) >= 0 &&
+               socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && pipe(ends) == 0;
     return good;
 }
 

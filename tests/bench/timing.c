@@ -11,8 +11,6 @@
 
 enum { MOST_WORDS = 64, FEWEST_RUNS = 5 };
 
-extern char **environ;
-
 static double now_ms(void)
 {
     struct timespec now;
