@@ -19,7 +19,7 @@ struct descriptor {
     int family, socket_type, tcp_state;
     uint8_t local[16], remote[16];
     uint16_t local_port, remote_port;
-    short queue, backlog;
+    short queue, handshakes, backlog;
     uint32_t unread, unsent;
 };
 
@@ -51,7 +51,7 @@ static const struct descriptor descriptors[] = {
     {"clion", 9, .type = PROX_FDTYPE_KQUEUE, .flags = RW, .size = 2},
     {"clion", 10, .type = PROX_FDTYPE_PSHM, .flags = RW, .path = "/clion.shm", .size = 65536},
     {"clion", 11, TCP(AF_INET, TSI_S_LISTEN), .local = IPV4(127, 0, 0, 1), .local_port = 63342,
-     .queue = 2, .backlog = 128},
+     .queue = 2, .handshakes = 3, .backlog = 128},
     {"clion", 12, TCP(AF_INET, TSI_S_ESTABLISHED), .local = IPV4(192, 0, 2, 10),
      .local_port = 50123, .remote = IPV4(198, 51, 100, 7), .remote_port = 443, .unread = 300,
      .unsent = 40},
@@ -73,6 +73,10 @@ static const struct descriptor descriptors[] = {
     {"clogged", 4, TCP(AF_INET, TSI_S_LISTEN), .local_port = 8080, .queue = 16, .backlog = 16},
     {"clogged", 5, PIPE(FWRITE, 0xc1, 0xc2, PIPE_LARGE)},
     {"slow-reader", 3, PIPE(FREAD, 0xc2, 0xc1, PIPE_LARGE)},
+    /* A write of up to PIPE_BUF bytes waits for room for all of it. */
+    {"chatty", 3, PIPE(FWRITE, 0xd1, 0xd2, PIPE_LARGE - 36)},
+    {"chatty", 4, SOCKET(AF_INET6, SOCK_DGRAM), .local = {0xfe, 0x80, 0, 4, [15] = 1},
+     .local_port = 123},
     {"dead-mount", 3, VNODE(FREAD, S_IFREG, "/Users/dev/before.txt"), .size = 1},
     {"dead-mount", 4, VNODE(FREAD, S_IFREG, "/Volumes/dead/one.txt"), .size = 2},
     {"dead-mount", 5, VNODE(FREAD, S_IFREG, "/Users/dev/between.txt"), .size = 3},
@@ -165,7 +169,8 @@ static void fill_socket(const struct descriptor *d, struct socket_info *info)
     info->soi_type = d->socket_type;
     info->soi_options = d->backlog ? SO_ACCEPTCONN : 0;
     info->soi_state = d->peer || d->remote_port ? SOI_S_ISCONNECTED : 0;
-    info->soi_qlen = d->queue;
+    info->soi_qlen = (short)(d->queue + d->handshakes);
+    info->soi_incqlen = d->handshakes;
     info->soi_qlimit = d->backlog;
     info->soi_rcv = (struct sockbuf_info){.sbi_cc = d->unread, .sbi_hiwat = 131072};
     info->soi_snd = (struct sockbuf_info){.sbi_cc = d->unsent, .sbi_hiwat = 146988};

@@ -139,7 +139,7 @@ static const struct process *target_of(mach_port_name_t name)
     const struct process *list[MAX_PROCS];
     const size_t count = held(name) ? sim_list(list) : 0;
     for (size_t i = 0; i < count; i++) {
-        if (port_of(list[i]) == name && list[i]->status != SZOMB)
+        if (port_of(list[i]) == name && !has_left(list[i]))
             return list[i];
     }
     return NULL;

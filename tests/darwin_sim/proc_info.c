@@ -81,7 +81,7 @@ static uint32_t common_flags(const struct process *p)
 {
     return PROC_FLAG_LP64 | (p->pid == 0 ? PROC_FLAG_SYSTEM : PROC_FLAG_EXEC) |
            (p->original_ppid ? PROC_FLAG_TRACED : 0U) | (p->has_tty ? PROC_FLAG_CONTROLT : 0U) |
-           (p->status == SZOMB ? PROC_FLAG_INEXIT : 0U) |
+           (has_left(p) ? PROC_FLAG_INEXIT : 0U) |
            (sim_translated(p) && sim.macos >= OS_12 ? FLAG_ROSETTA : 0U);
 }
 

@@ -130,6 +130,12 @@ static const struct process initial[] = {
     {JOB(7015), .path = BIN "starved", .threads = 2, .worker_state = TH_STATE_RUNNING,
      .motion = STARVES},
     {JOB(7016), .path = BIN "leaker", .motion = LEAKS},
+    {JOB(7017), .path = BIN "retitled", .argv = {"retitled", "one", "two"},
+     .joins_arguments = true},
+    {JOB(7018), .path = BIN "upgraded", .path_replaced = true},
+    {JOB(7019), .path = BIN "chatty"},
+    {JOB(7020), .path = BIN "exit-300", .status = SZOMB, .xstat = W_EXITCODE(300, 0)},
+    {JOB(7021), .path = BIN "killed", .status = SZOMB, .xstat = SIGKILL},
     {.pid = CLION,
      .ppid = 1,
      IN_CLION,
@@ -195,7 +201,7 @@ void sim_create_processes(void)
 static struct process *find(pid_t pid, bool zombies_too)
 {
     for (struct process *p = table; p < table + count; p++) {
-        if (p->pid == pid && !p->gone && (zombies_too || p->status != SZOMB))
+        if (p->pid == pid && !p->gone && (zombies_too || !has_left(p)))
             return p;
     }
     return NULL;
@@ -246,10 +252,12 @@ void sim_apply(enum event event)
         .divisor = 7,
         .start = {CLION_START + 3600, 750000},
     };
-    struct process *const p = find(CLION, event >= EVENT_EXIT);
+    struct process *const p = find(CLION, event >= EVENT_ZOMBIE);
 
     if (p && event == EVENT_EXEC) {
         exec(p);
+    } else if (p && event == EVENT_EXITING) {
+        p->exiting = true;
     } else if (p) {
         p->status = SZOMB;
         p->gone = event != EVENT_ZOMBIE;

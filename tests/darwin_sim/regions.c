@@ -29,7 +29,7 @@ static const struct region regions[] = {
     {0x16b000000, 56 * MIB, VM_PROT_NONE, VM_MEMORY_STACK, SM_EMPTY, 0, 0, 0, 0, NULL},
     {0x16e800000, 8 * MIB, RW, VM_MEMORY_STACK, SM_PRIVATE, 2 * MIB, 2 * MIB, 0, 0, NULL},
     /* The shared cache is a submap, whose pages the kernel does not count. */
-    {0x180000000, 4 * GIB, R, VM_MEMORY_SHARED_PMAP, SM_TRUESHARED, 0, 0, 0, 0, NULL},
+    {0x180000000, 4 * GIB, R, VM_MEMORY_SHARED_PMAP, SM_EMPTY, 0, 0, 0, 0, NULL},
     {0x700000000, 2 * GIB, RW, 0, SM_PRIVATE, 800 * MIB, 800 * MIB, 500 * MIB, 0, NULL},
 };
 
@@ -53,6 +53,8 @@ static void count_pages(const struct process *p, const struct region *region,
 int sim_region(const struct process *p, uint64_t address, bool files_only,
                struct proc_regionwithpathinfo *out)
 {
+    if (sim.stall == STALL_MAP)
+        sim_stall();
     for (const struct region *r = regions; r < regions + LENGTH(regions); r++) {
         if (address >= r->address + r->size || (files_only && !r->path))
             continue;
@@ -72,7 +74,10 @@ int sim_region(const struct process *p, uint64_t address, bool files_only,
             count_pages(p, r, &out->prp_prinfo);
         if (r->path) {
             sim_vnode(*r->path ? r->path : p->path, S_IFREG, (off_t)(128 * MIB),
-                      !*r->path && p->path_deleted, &out->prp_vip);
+                      !*r->path && (p->path_deleted || p->path_replaced), &out->prp_vip);
+            /* A stat that fails is ignored. */
+            if (*r->path && strcmp(sim_name(p), "dead-mount") == 0)
+                out->prp_vip.vip_vi = (struct vnode_info){0};
         }
         return 0;
     }

@@ -6,7 +6,7 @@ static void fill(const struct process *p, struct rusage_info_v6 *ri)
     const uint64_t *const n = p->n;
     const uint64_t cpu = n[N_USER] + n[N_SYSTEM];
     const uint64_t start = (uint64_t)(p->start.tv_sec - BOOT_TIME) * 24000000;
-    const bool zombie = p->status == SZOMB;
+    const bool zombie = has_left(p);
 
     *ri = (struct rusage_info_v6){
         .ri_user_time = n[N_USER],

@@ -24,8 +24,8 @@ enum { MAX_PROCS = 200, DEV_TTYS003 = 0x10000003, DEV_NULL = 0x03000002 };
 
 enum machine { APPLE, INTEL, ROSETTA, VIRTUAL_MACHINE };
 enum macos { OS_10_12, OS_10_13, OS_10_14, OS_10_15, OS_11, OS_12, OS_13, OS_15 };
-enum stall { STALL_NONE, STALL_FDINFO, STALL_ARGS };
-enum event { EVENT_EXEC, EVENT_ZOMBIE, EVENT_EXIT, EVENT_REUSE, EVENT_COUNT };
+enum stall { STALL_NONE, STALL_FDINFO, STALL_ARGS, STALL_MAP };
+enum event { EVENT_EXEC, EVENT_EXITING, EVENT_ZOMBIE, EVENT_EXIT, EVENT_REUSE, EVENT_COUNT };
 enum list { LIST_THREADS, LIST_FDS, LIST_PROCS, LIST_COUNT };
 enum motion { STILL, SPINS, STARVES, LEAKS };
 
@@ -102,9 +102,11 @@ struct process {
     pid_t original_ppid; /* non-zero while traced */
     pid_t leader;        /* the responsible process, which also names the coalition */
     const char *path, *cwd, *argv[4];
-    bool root, has_tty, intel_binary, path_deleted, gone;
+    bool root, has_tty, intel_binary, path_deleted, path_replaced, gone;
+    bool exiting;         /* found only by the calls that find zombies, but not yet one */
+    bool joins_arguments; /* it has turned the NULs between them into spaces */
     char status, nice;
-    uint16_t xstat; /* a wait status for a zombie, a bare signal number for a stopped process */
+    uint32_t xstat; /* a wait status for a zombie, a bare signal number for a stopped process */
     struct timeval start;
     uint64_t unique_id;
     uint32_t task; /* below MAX_PROCS; an exec makes a new one */
@@ -158,6 +160,11 @@ void sim_vnode(const char *path, mode_t mode, off_t size, bool deleted,
 
 /* mach.c */
 void sim_check_ports(void);
+
+static inline bool has_left(const struct process *p)
+{
+    return p->exiting || p->status == SZOMB;
+}
 
 /* Cuts by bytes, as the kernel does. The destination is already zeroed. */
 static inline void copy_text(char *to, size_t size, const char *from)

@@ -55,7 +55,7 @@ static void fill_kinfo(const struct process *p, struct kinfo_proc *info)
     proc->p_starttime.tv_sec = p->start.tv_sec;
     proc->p_starttime.tv_usec = p->start.tv_usec;
     proc->p_flag = P_LP64 | (p->pid == 0 ? P_SYSTEM : P_EXEC) | (p->has_tty ? P_CONTROLT : 0) |
-                   (p->original_ppid ? P_TRACED : 0) | (p->status == SZOMB ? P_WEXIT : 0) |
+                   (p->original_ppid ? P_TRACED : 0) | (has_left(p) ? P_WEXIT : 0) |
                    (sim_translated(p) ? P_TRANSLATED : 0);
     proc->p_stat = p->status;
     proc->p_pid = p->pid;
@@ -64,7 +64,7 @@ static void fill_kinfo(const struct process *p, struct kinfo_proc *info)
     proc->p_sigcatch = sigmask(SIGINT) | sigmask(SIGTERM) | sigmask(SIGUSR1);
     proc->p_priority = 24; /* left over from a sleep: not the scheduler's */
     proc->p_nice = p->nice;
-    proc->p_xstat = p->xstat;
+    proc->p_xstat = (u_short)MIN(p->xstat, UINT16_MAX);
     copy_text(proc->p_comm, sizeof proc->p_comm, sim_name(p));
     extra->e_ppid = p->ppid;
     extra->e_pgid = p->pgid;
@@ -123,7 +123,10 @@ static size_t build_strings(const struct process *p, char *area)
         "ptr_munge=", "main_stack=", "executable_file=0x1a01000010,0x2f3a1", "th_port=", NULL,
     };
     size_t used = append(area, 0, (const char *const[]){p->path, NULL});
-    used = append(area, roundup(used, 8), p->argv);
+    const size_t first = roundup(used, 8);
+    used = append(area, first, p->argv);
+    for (size_t i = first; p->joins_arguments && i + 1 < used; i++)
+        area[i] = area[i] ? area[i] : ' ';
     used = append(area, used, environment);
     used = append(area, roundup(used, 8), loader);
     return roundup(used, 8);
@@ -147,7 +150,7 @@ static int kern_procargs2(pid_t pid, struct request *request)
     }
     if (!sim_may_inspect(p))
         return EINVAL;
-    if (sim.stall == STALL_ARGS)
+    if (sim.stall == STALL_ARGS || sim.stall == STALL_MAP)
         sim_stall();
 
     /* A short buffer succeeds. It gets the end of the area, of which as much is zeroed as the

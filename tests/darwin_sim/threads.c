@@ -103,7 +103,7 @@ int sim_thread_info(const struct process *p, bool by_id, uint64_t key, struct pr
         .pth_user_time = thread_ns(p, index, N_USER),
         .pth_system_time = thread_ns(p, index, N_SYSTEM),
         .pth_policy = POLICY_TIMESHARE,
-        .pth_run_state = p->status == SSTOP ? TH_STATE_STOPPED : TH_STATE_WAITING,
+        .pth_run_state = TH_STATE_WAITING, /* in a stopped process too */
         .pth_curpri = DEFAULT_PRIORITY - p->nice,
         .pth_priority = DEFAULT_PRIORITY - p->nice,
         .pth_maxpriority = 63,

@@ -91,9 +91,19 @@ bool is_zombie(const struct kinfo_proc *info)
     return info->kp_proc.p_stat == SZOMB;
 }
 
+bool is_exiting(const struct kinfo_proc *info)
+{
+    return info->kp_proc.p_flag & P_WEXIT;
+}
+
 bool is_translated(const struct kinfo_proc *info)
 {
     return info->kp_proc.p_flag & TRANSLATED_FLAG;
+}
+
+struct value is_unlinked(const struct vinfo_stat *file)
+{
+    return file->vst_mode != 0 ? integer_value(file->vst_nlink == 0) : absent(FAILED);
 }
 
 struct value coalition_of(int32_t pid)

@@ -12,6 +12,7 @@ enum {
     KERNEL_READ = 1, /* fi_openflags does not hold O_RDONLY and O_WRONLY */
     KERNEL_WRITE = 2,
     LARGEST_PIPE_BYTES = 65536, /* a smaller pipe grows when it fills */
+    ATOMIC_WRITE_BYTES = 512,   /* up to this, a write waits until all of it fits */
     BLOCK_BYTES = 512,
     USUAL_DESCRIPTORS = 240,
 };
@@ -103,7 +104,7 @@ static enum state read_pipe(int32_t pid, int32_t fd, struct value *row)
     if (info.pipeinfo.pipe_peerhandle != 0)
         row[FD_OTHER_END] = integer_value((int64_t)info.pipeinfo.pipe_peerhandle);
     row[writes ? FD_SEND_QUEUE : FD_RECEIVE_QUEUE] = integer_value(queued);
-    row[FD_PIPE_FULL] = integer_value(writes && queued >= LARGEST_PIPE_BYTES);
+    row[FD_PIPE_FULL] = integer_value(writes && LARGEST_PIPE_BYTES - queued < ATOMIC_WRITE_BYTES);
     return PRESENT;
 }
 

@@ -57,8 +57,23 @@ static struct value session_of(const struct kinfo_proc *info)
     /* getsid takes 0 for the caller, and does not find zombies. */
     if (info->kp_proc.p_pid == 0 || is_zombie(info))
         return absent(NONE);
+    work_enter_call();
     const pid_t session = getsid(info->kp_proc.p_pid);
+    work_leave_call();
     return session >= 0 ? integer_value(session) : absent(state_of_errno(errno));
+}
+
+/* KERN_PROC_PID clamps the status to 16 bits, which exit(256) and exit(-1) overflow. */
+static struct value wait_status_of(const struct kinfo_proc *info)
+{
+    if (!is_zombie(info))
+        return absent(NONE);
+    if (info->kp_proc.p_xstat != UINT16_MAX)
+        return integer_value(info->kp_proc.p_xstat);
+    struct proc_bsdinfo bsd;
+    const enum state state =
+        pid_info(info->kp_proc.p_pid, PROC_PIDTBSDINFO, WITH_ZOMBIES, &bsd, sizeof bsd);
+    return state == PRESENT ? integer_value(bsd.pbi_xstatus) : absent(state);
 }
 
 static void store_identity(const struct identity *identity, struct snapshot *snapshot)
@@ -93,7 +108,7 @@ static void store_identity(const struct identity *identity, struct snapshot *sna
     /* Any other p_stat only means "alive": the rest must come from the threads. */
     if (is_zombie(info) || proc->p_stat == SSTOP)
         values[PROCESS_STATE] = text_value(is_zombie(info) ? STATE_ZOMBIE : STATE_STOPPED);
-    store_exit_status(snapshot, is_zombie(info) ? integer_value(proc->p_xstat) : absent(NONE));
+    store_exit_status(snapshot, wait_status_of(info));
     values[PROCESS_NAME] = full_name(info, snapshot);
     values[PROCESS_SID] = session_of(info);
 }
@@ -122,6 +137,7 @@ enum sameness os_verify(struct os_process *process)
     const bool same = state == PRESENT && before->has_ids == after.has_ids &&
                       before->ids.version == after.ids.version &&
                       is_zombie(&before->info) == is_zombie(&after.info) &&
+                      is_exiting(&before->info) == is_exiting(&after.info) &&
                       span_equal(SPAN_OF_ARRAY(before->info.kp_proc.p_comm),
                                  SPAN_OF_ARRAY(after.info.kp_proc.p_comm));
     return same ? SAME_PROCESS : CHANGED_PROCESS;
@@ -209,6 +225,7 @@ enum state read_responsible(struct os_process *process, struct snapshot *snapsho
         return NONE;
     if (!find_private("responsibility_get_pid_responsible_for_pid", &responsible_for))
         return UNSUPPORTED;
+    errno = 0;
     work_enter_call();
     const pid_t responsible = responsible_for(process->pid);
     work_leave_call();

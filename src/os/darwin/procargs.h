@@ -3,5 +3,5 @@
 
 #include "snapshot.h"
 
-/* The arguments, and nothing of the environment that follows them. */
+/* The arguments, and nothing of the environment that follows them. Sets args_rewritten. */
 struct value parse_procargs(struct snapshot *snapshot, struct span area, bool is_64_bit);

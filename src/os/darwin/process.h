@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <sys/proc_info.h>
 #include <sys/sysctl.h>
 
 #include "os/os.h"
@@ -13,6 +14,7 @@ enum {
     FLAVOUR_UNIQUE_IDS = 17,
     FLAVOUR_ARCHITECTURE = 19,
     FLAVOUR_COALITION = 20,
+    FLAVOUR_NEXT_MAPPED_FILE = 22,
     FLAVOUR_THREAD_IDS = 28,
     FLAVOUR_PORT_TABLE = 32,
 };
@@ -57,7 +59,11 @@ enum state pid_list(int32_t pid, int flavour, size_t item_size, size_t expected,
                     struct arena *arena, const void **items, size_t *count);
 enum state read_kinfo(int32_t pid, struct kinfo_proc *info);
 bool is_zombie(const struct kinfo_proc *info);
+/* It has begun to exit. Closing its files can take long, and most calls no longer find it. */
+bool is_exiting(const struct kinfo_proc *info);
 bool is_translated(const struct kinfo_proc *info);
+/* Fails if the kernel could not stat the file, which it hides by leaving every figure 0. */
+struct value is_unlinked(const struct vinfo_stat *file);
 struct value coalition_of(int32_t pid);
 /* Text from a fixed array that may lack its NUL. */
 #define SPAN_OF_ARRAY(array) ((struct span){(array), strnlen((array), sizeof(array))})

@@ -17,6 +17,18 @@ static struct value bundle_name(struct snapshot *snapshot, struct span path)
     return absent(NONE);
 }
 
+/*
+ * proc_pidpath checks only that some file is at the path. The executable is normally the lowest
+ * mapped file, and its owner can see whether that one still has a link.
+ */
+static bool was_replaced(int32_t pid, struct span path)
+{
+    struct proc_regionwithpathinfo first;
+    return pid_info(pid, FLAVOUR_NEXT_MAPPED_FILE, 0, &first, sizeof first) == PRESENT &&
+           span_equal(path, SPAN_OF_ARRAY(first.prp_vip.vip_path)) &&
+           is_positive(is_unlinked(&first.prp_vip.vip_vi.vi_stat));
+}
+
 enum state read_path(struct os_process *process, struct snapshot *snapshot)
 {
     if (process->pid == 0)
@@ -27,15 +39,15 @@ enum state read_path(struct os_process *process, struct snapshot *snapshot)
     work_leave_call();
     if (length <= 0) {
         /* For a live process, which os_verify makes sure of, these say that its file is gone. */
-        const bool exiting = process->identity.info.kp_proc.p_flag & P_WEXIT;
-        if (exiting || (errno != ENOENT && errno != ESRCH))
+        if (is_exiting(&process->identity.info) || (errno != ENOENT && errno != ESRCH))
             return state_of_errno(errno);
         snapshot->values[PROCESS_EXE_DELETED] = integer_value(true);
         return NONE;
     }
     snapshot->values[PROCESS_EXE] = snapshot_text(snapshot, SPAN_OF_ARRAY(path));
-    snapshot->values[PROCESS_EXE_DELETED] = integer_value(false);
     snapshot->values[PROCESS_BUNDLE] = bundle_name(snapshot, SPAN_OF_ARRAY(path));
+    snapshot->values[PROCESS_EXE_DELETED] =
+        integer_value(was_replaced(process->pid, SPAN_OF_ARRAY(path)));
     return PRESENT;
 }
 

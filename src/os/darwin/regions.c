@@ -1,5 +1,6 @@
 /* The rows of --maps, from a walk over the address space. */
 #include <libproc.h>
+#include <mach/vm_prot.h>
 #include <mach/vm_statistics.h>
 
 #include "index.h"
@@ -62,17 +63,20 @@ static const char *classify(const struct proc_regionwithpathinfo *region, struct
         return "file";
     }
     if (info->pri_user_tag == 0 &&
-        (info->pri_share_mode == SM_SHARED || info->pri_share_mode == SM_TRUESHARED)) {
+        (info->pri_share_mode == SM_SHARED || info->pri_share_mode == SM_TRUESHARED ||
+         info->pri_share_mode == SM_SHARED_ALIASED)) {
         buffer_add(name, "[shared]");
         return "shared";
     }
+    /* Guards and reservations can be far larger than the memory beside them. */
+    const char *const remark = info->pri_protection == VM_PROT_NONE ? " (no access)" : "";
     for (size_t i = 0; i < COUNT_OF(tags); i++) {
         if (tags[i].number == info->pri_user_tag) {
-            buffer_add(name, tags[i].name);
+            buffer_printf(name, "%s%s", tags[i].name, remark);
             return tags[i].kind;
         }
     }
-    buffer_printf(name, "tag %u", info->pri_user_tag);
+    buffer_printf(name, "tag %u%s", info->pri_user_tag, remark);
     return "anonymous";
 }
 
@@ -82,15 +86,15 @@ static void add_region(struct snapshot *snapshot, struct index *rows,
     const struct proc_regioninfo *const info = &region->prp_prinfo;
     struct buffer *const key = work_buffer();
     const char *const kind = classify(region, key);
-    const bool is_file = strcmp(kind, "file") == 0;
-    const bool deleted = is_file && region->prp_vip.vip_vi.vi_stat.vst_nlink == 0;
-    buffer_repeat(key, '\0', deleted);
+    const struct value deleted =
+        strcmp(kind, "file") == 0 ? is_unlinked(&region->prp_vip.vip_vi.vi_stat) : absent(NONE);
+    buffer_repeat(key, '\0', is_positive(deleted));
     void **const slot = index_slot(rows, buffer_span(key));
     if (*slot == NULL) {
         struct value *const row = *slot = table_add_row(snapshot, TABLE_MAPS);
         row[MAP_KIND] = text_value(kind);
         row[MAP_NAME] = snapshot_text(snapshot, buffer_span(key));
-        row[MAP_DELETED] = is_file ? integer_value(deleted) : absent(NONE);
+        row[MAP_DELETED] = deleted;
     }
     struct value *const row = *slot;
     accumulate(&row[MAP_REGIONS], integer_value(1));

@@ -8,9 +8,13 @@ static struct value endpoint(struct snapshot *snapshot, const struct in_sockinfo
     const uint16_t raw_port = (uint16_t)(local ? info->insi_lport : info->insi_fport);
     const uint16_t port = __builtin_bswap16(raw_port);
     /* An IPv6 socket that talks IPv4 has only the IPv4 flag. */
-    if (info->insi_vflag & INI_IPV6)
-        return endpoint_text(snapshot, local ? &info->insi_laddr.ina_6 : &info->insi_faddr.ina_6,
-                             sizeof(struct in6_addr), port);
+    if (info->insi_vflag & INI_IPV6) {
+        struct in6_addr address = local ? info->insi_laddr.ina_6 : info->insi_faddr.ina_6;
+        /* The kernel keeps the interface's number inside a link-local address. */
+        if (IN6_IS_ADDR_LINKLOCAL(&address))
+            address.s6_addr[2] = address.s6_addr[3] = 0;
+        return endpoint_text(snapshot, &address, sizeof address, port);
+    }
     return endpoint_text(
         snapshot, local ? &info->insi_laddr.ina_46.i46a_addr4 : &info->insi_faddr.ina_46.i46a_addr4,
         sizeof(struct in_addr), port);

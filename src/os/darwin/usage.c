@@ -75,8 +75,8 @@ enum state read_rusage(struct os_process *process, struct snapshot *snapshot)
         values[CPU_PERFORMANCE] =
             sum_of(time_of(usage.ri_user_ptime), time_of(usage.ri_system_ptime));
     store_optional_counters(&usage, values);
-    /* A zombie's sizes are those of its last moment. */
-    if (is_zombie(&process->identity.info))
+    /* From the start of exit on, the sizes are those of its last moment. */
+    if (usage.ri_proc_exit_abstime != 0)
         values[MEMORY_FOOTPRINT] = values[MEMORY_FOOTPRINT_PEAK] = values[MEMORY_RSS] =
             values[MEMORY_WIRED] = absent(NONE);
     return PRESENT;
@@ -123,6 +123,8 @@ enum state read_vm_info(struct os_process *process, struct snapshot *snapshot)
     if (named)
         mach_port_deallocate(mach_task_self(), port);
     work_leave_call();
+    if (!answered && is_exiting(&process->identity.info))
+        return GONE;
     if (!answered || words < TASK_VM_INFO_REV0_COUNT)
         return named ? FAILED : DENIED;
     snapshot->values[MEMORY_RSS_PEAK] = unsigned_value(memory.resident_size_peak);
