@@ -17,9 +17,8 @@ PROGRAM_TEST_SOURCES := $(wildcard tests/cli/*.c) $(SUPPORT_SOURCES) \
 	$(if $(filter linux,$(OS)),$(wildcard tests/linux/*.c))
 LINK_TESTS = $(CC) -pthread $(LDFLAGS) -o $@ $^ $(CRITERION_LIBS) $(JANSSON_LIBS) -lm
 
-build/release/tests/%.o: tests/%.c Makefile
-	@mkdir -p $(@D)
-	$(COMPILE) $(TEST_FLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+# Not a rule of its own: make 3.81 takes the first pattern that matches, not the closest.
+build/release/tests/%.o: COMPILE += $(TEST_FLAGS)
 
 build/sanitized/%.o: %.c Makefile
 	@mkdir -p $(@D)

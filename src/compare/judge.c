@@ -73,6 +73,9 @@ static const char *explanation(const struct claim *claim, const struct snapshot 
 {
     if (claim->excess != 0 && meets(claim, claim->field, before, after, claim->excess))
         return claim->why_excess;
+    if (claim->also_means != NULL && (is_text(before->values[claim->field], claim->also_means) ||
+                                      is_text(after->values[claim->field], claim->also_means)))
+        return claim->why_also;
     for (size_t i = 0; i < COUNT_OF(look_alikes); i++)
         if (look_alikes[i].field == claim->field &&
             meets(claim, look_alikes[i].other, before, after, 0))

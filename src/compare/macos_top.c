@@ -49,6 +49,10 @@ static bool read_state(struct span *row, struct claim *claim, struct arena *aren
     for (size_t i = 0; i < COUNT_OF(states); i++)
         if (span_is(word, states[i][0]))
             claim->theirs = text_value(states[i][1]);
+    if (is_text(claim->theirs, STATE_SLEEPING)) {
+        claim->also_means = STATE_STOPPED;
+        claim->why_also = "it looks only at the threads, which sleep while the process is stopped";
+    }
     return word.length > 0;
 }
 

@@ -11,6 +11,8 @@ struct claim {
     double low, high;
     /* For text: the tool cut it short. */
     bool is_prefix;
+    /* For text: the tool prints the same for this other value, for this reason. */
+    const char *also_means, *why_also;
     /* The tool counts this much more than the field does, for this reason. */
     int64_t excess;
     const char *why_excess;

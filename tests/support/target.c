@@ -9,7 +9,9 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_TARGETS = 256, PATIENCE_SECONDS = 60, INHERITED_FDS = 1024 };
+#define PATIENCE_SECONDS 60.0
+
+enum { MOST_TARGETS = 256, INHERITED_FDS = 1024 };
 enum progress { ARRANGING, READY, BROKEN, IMPOSSIBLE };
 
 volatile int64_t *shared_numbers;
