@@ -70,15 +70,24 @@ void peer_search_offer(struct peer_search *search, int32_t pid, int64_t end, str
     }
 }
 
+static struct wanted_end *add_end(struct peer_search *search, int64_t end)
+{
+    void **const slot = index_slot(&search->ends, integer_key(&end));
+    if (*slot == NULL)
+        *slot = arena_allocate(search->ends.arena, sizeof(struct wanted_end));
+    return *slot;
+}
+
 static void list_wanted_ends(struct peer_search *search, const struct table *fds)
 {
     EACH_ROW (row, fds) {
         if (!is_present(row[FD_OTHER_END]))
             continue;
-        void **const slot = index_slot(&search->ends, integer_key(&row[FD_OTHER_END].integer));
-        if (*slot == NULL)
-            *slot = arena_allocate(search->ends.arena, sizeof(struct wanted_end));
-        bool *const wanted = &((struct wanted_end *)*slot)->wanted[role_opposite(row)];
+        /* A FIFO's path tells a backend which of a process's files deserve a closer look. */
+        if (is_present(row[FD_PATH]))
+            add_end(search, (int64_t)hash_bytes(row[FD_PATH].text, strlen(row[FD_PATH].text)));
+        bool *const wanted =
+            &add_end(search, row[FD_OTHER_END].integer)->wanted[role_opposite(row)];
         search->missing += !*wanted;
         *wanted = true;
     }

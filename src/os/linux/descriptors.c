@@ -11,26 +11,38 @@
 #include "units.h"
 #include "work.h"
 
-enum { DOT_ENTRIES = 2 };
+enum { DOT_ENTRIES = 2, MOST_RECOUNTED = 128 };
 
 struct descriptor_scan {
     const struct os_process *process;
     struct snapshot *snapshot;
 };
 
+/* A thread that waits in accept or open has reserved a number, which is not yet a descriptor. */
+static bool may_hold_reserved_numbers(const struct snapshot *snapshot)
+{
+    const struct value wait = snapshot->values[PROCESS_WAITS_ON];
+    const struct span words = span_of(is_present(wait) ? wait.text : "");
+    return integer_or(snapshot->values[PROCESS_THREADS], 1) > 1 || wait.state == UNREAD ||
+           span_starts(words, "accept") || span_starts(words, "open");
+}
+
 enum state read_descriptor_count(struct os_process *process, struct snapshot *snapshot)
 {
-    /* Since Linux 6.2 the directory's size is the count, and anyone may ask for it. */
+    /* Since Linux 6.2 the directory's size counts the numbers in use, and anyone may ask for it. */
     struct stat about;
-    if (procfs.live && fstatat(process->live_dir, "fd", &about, 0) == 0 && about.st_size > 0) {
+    const bool sized =
+        procfs.live && fstatat(process->live_dir, "fd", &about, 0) == 0 && about.st_size > 0;
+    if (sized) {
         snapshot->values[FILES_OPEN] = integer_value(about.st_size);
-        return PRESENT;
+        if (about.st_size > MOST_RECOUNTED || !may_hold_reserved_numbers(snapshot))
+            return PRESENT;
     }
     struct id_list fds;
     const enum state state = list_ids(process->live_dir, "fd", 0, &snapshot->arena, &fds);
     if (state == PRESENT)
         snapshot->values[FILES_OPEN] = unsigned_value(fds.count);
-    return state;
+    return sized ? PRESENT : state;
 }
 
 enum state read_free_descriptors(struct os_process *process, struct snapshot *snapshot)
@@ -130,12 +142,18 @@ static void read_fdinfo(const struct os_process *process, struct value *row, boo
         row[FD_OFFSET] = state == PRESENT ? span_number(lines[0], 1) : absent(state);
 }
 
+/* Not by its path: another FIFO may have had that, or may have it in another container. */
+static struct value fifo_token(const struct file_facts *facts)
+{
+    const uint64_t file[] = {facts->device, facts->inode};
+    return integer_value((int64_t)hash_bytes(file, sizeof file));
+}
+
 static void store_file(const struct descriptor_scan *scan, struct value *row, const char *name,
                        struct span link)
 {
     struct file_facts facts = {0};
     const enum state state = cached_facts(scan->process->scratch_dir, name, &facts);
-    const struct value end = end_token(link);
     const bool deleted = take_deleted_mark(scan->process, &link, state == PRESENT ? &facts : NULL);
     const bool in_memory = deleted && span_starts(link, "/memfd:");
     row[FD_PATH] = snapshot_text(scan->snapshot, link);
@@ -148,7 +166,7 @@ static void store_file(const struct descriptor_scan *scan, struct value *row, co
         row[FD_KIND] = row[FD_SIZE] = absent(state == UNSUPPORTED && procfs.live ? GONE : state);
     }
     if (S_ISFIFO(facts.mode))
-        row[FD_END] = row[FD_OTHER_END] = end;
+        row[FD_END] = row[FD_OTHER_END] = fifo_token(&facts);
     if (S_ISREG(facts.mode))
         row[FD_SIZE] = unsigned_value(facts.size);
     /* With another name left, closing it would free nothing. */
@@ -229,6 +247,24 @@ enum state read_descriptors(struct os_process *process, struct snapshot *snapsho
     return PRESENT;
 }
 
+static void offer_end(struct peer_search *search, int32_t pid, int dir, const char *name,
+                      struct span link)
+{
+    struct span unmarked = link;
+    int64_t end = end_token(link).integer;
+    if (!peer_search_wants(search, end) &&
+        !(span_take_suffix(&unmarked, " (deleted)") &&
+          peer_search_wants(search, end_token(unmarked).integer)))
+        return;
+    if (span_starts(link, "/")) {
+        struct file_facts facts;
+        if (cached_facts(dir, name, &facts) != PRESENT)
+            return;
+        end = fifo_token(&facts).integer;
+    }
+    peer_search_offer(search, pid, end, mode_of_link(dir, name));
+}
+
 enum state os_offer_ends(int32_t pid, struct peer_search *search)
 {
     char path[ID_PATH_BYTES];
@@ -241,11 +277,10 @@ enum state os_offer_ends(int32_t pid, struct peer_search *search)
     for (size_t i = 0; state == PRESENT && i < fds.count && !peer_search_is_over(search); i++) {
         struct span link;
         const enum state linked = read_link(dir, id_path(path, fds.ids[i], NULL), &link);
-        const int64_t end = end_token(link).integer;
         if (linked == DENIED)
             state = DENIED;
-        else if (linked == PRESENT && peer_search_wants(search, end))
-            peer_search_offer(search, pid, end, mode_of_link(dir, path));
+        else if (linked == PRESENT)
+            offer_end(search, pid, dir, path, link);
     }
     if (dir >= 0)
         close(dir);
