@@ -127,6 +127,15 @@ static void store_protocol(const struct os_process *process, struct value *row)
             row[FD_KIND] = text_value(protocols[i].kind);
 }
 
+/* It may be unbound, but may as well be at work in a namespace that the process is not in. */
+static void store_unlisted(const struct os_process *process, struct value *row, enum state outcome)
+{
+    if (procfs.live)
+        store_protocol(process, row);
+    row[FD_STATE] = row[FD_LOCAL] = row[FD_REMOTE] =
+        absent(outcome == PRESENT ? UNSUPPORTED : outcome);
+}
+
 static void store_unix_peer(const struct socket_search *search, struct value *row)
 {
     const int64_t inode = row[FD_OTHER_END].integer;
@@ -138,7 +147,8 @@ static void store_unix_peer(const struct socket_search *search, struct value *ro
         row[FD_REMOTE] = text_value(path);
 }
 
-static void complete_rows(const struct os_process *process, const struct socket_search *search)
+static void complete_rows(const struct os_process *process, const struct socket_search *search,
+                          enum state outcome)
 {
     EACH_ROW (row, &search->snapshot->tables[TABLE_FDS]) {
         const bool is_socket = is_text(row[FD_KIND], "socket") || is_text(row[FD_KIND], "unix");
@@ -148,8 +158,8 @@ static void complete_rows(const struct os_process *process, const struct socket_
             memcpy(row + FD_NUMBER + 1, first + FD_NUMBER + 1, (FD_COLUMNS - 1) * sizeof *row);
         else if (first != NULL && is_present(row[FD_OTHER_END]))
             store_unix_peer(search, row);
-        else if (is_text(row[FD_KIND], "socket") && procfs.live)
-            store_protocol(process, row);
+        else if (is_text(row[FD_KIND], "socket"))
+            store_unlisted(process, row, outcome);
     }
 }
 
@@ -170,6 +180,6 @@ enum state read_sockets(const struct os_process *process, struct snapshot *snaps
     if (search.missing == 0)
         return PRESENT;
     const enum state state = search_lists(process, &search);
-    complete_rows(process, &search);
+    complete_rows(process, &search, state);
     return state;
 }
