@@ -9,6 +9,9 @@ struct view {
     const struct table *table;
     size_t aligned[MOST_GRID_COLUMNS];
     struct grid grid;
+    /* For the tree: the target's row once it is passed, and whether a row descends from it. */
+    const struct value *target;
+    bool beside_target;
 };
 
 static bool is_telling(const struct field *column, struct value cell)
@@ -51,6 +54,25 @@ static void add_cell(struct grid *grid, const struct field *column, struct value
     grid_end_cell(grid);
 }
 
+/* Returns whether the row is a member of the session or group whose parent is not above it. */
+static bool indent_member(struct view *view, const struct value *row)
+{
+    const int64_t depth = row[TREE_DEPTH].integer;
+    if (depth == 0)
+        view->target = row;
+    if (depth == 1 && view->target != NULL)
+        view->beside_target =
+            is_present(row[TREE_PPID]) && row[TREE_PPID].integer != view->target[TREE_PID].integer;
+    /* In doubles, since the depths of a saved snapshot can be any number. */
+    const double levels =
+        (double)depth - (double)view->table->rows[0][TREE_DEPTH].integer - view->beside_target;
+    buffer_repeat(&view->grid.cells, ' ',
+                  2 * (size_t)(levels < 0                ? 0
+                               : levels < DEEPEST_INDENT ? levels
+                                                         : DEEPEST_INDENT));
+    return depth == 1 && view->beside_target;
+}
+
 static void add_row(struct view *view, const struct value *row)
 {
     const struct table_layout *const layout = &layouts[view->id];
@@ -59,13 +81,7 @@ static void add_row(struct view *view, const struct value *row)
         add_cell(&view->grid, &layout->columns[view->aligned[i]], row[view->aligned[i]]);
 
     const bool in_tree = view->id == TABLE_TREE && is_present(row[TREE_DEPTH]);
-    if (in_tree) {
-        const int64_t levels = row[TREE_DEPTH].integer - view->table->rows[0][TREE_DEPTH].integer;
-        buffer_repeat(cells, ' ',
-                      2 * (size_t)(levels < 0                ? 0
-                                   : levels < DEEPEST_INDENT ? levels
-                                                             : DEEPEST_INDENT));
-    }
+    const bool is_stray = in_tree && indent_member(view, row);
     const size_t start = cells->length;
     for (size_t i = 0; i < layout->column_count; i++) {
         const struct field *const column = &layout->columns[i];
@@ -77,6 +93,8 @@ static void add_row(struct view *view, const struct value *row)
         else
             buffer_printf(cells, "(%s: %s)", column->key, reason_name(row[i].state));
     }
+    if (is_stray)
+        format_pattern(cells, "  (child of {})", UNIT_NUMBER, row[TREE_PPID]);
     buffer_add(cells, in_tree && row[TREE_DEPTH].integer == 0 ? "  <- this one" : "");
     grid_end_cell(&view->grid);
 }
