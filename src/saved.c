@@ -148,11 +148,22 @@ static const char *consider_all(struct saved *saved, json_t *json)
     return problem;
 }
 
+static bool is_cut_off(const json_error_t *error, struct span text)
+{
+    enum { LONGEST_CHARACTER = 4 };
+    const enum json_error_code code = json_error_code(error);
+    const size_t unread = span_after(text, (size_t)error->position).length;
+    if (code == json_error_premature_end_of_input)
+        return true;
+    /* A cut inside a word, a number or a character is reported as a bad one. */
+    return (span_starts(text, "{") || span_starts(text, "[")) && !span_take_suffix(&text, "}") &&
+           !span_take_suffix(&text, "]") &&
+           (code == json_error_invalid_utf8 ? unread < LONGEST_CHARACTER : unread == 0);
+}
+
 static const char *describe_error(struct saved *saved, const json_error_t *error, struct span rest)
 {
-    const bool at_end = span_trim(span_after(rest, (size_t)error->position)).length == 0;
-    if (json_error_code(error) == json_error_premature_end_of_input ||
-        (at_end && rest.at[0] == '{' && json_error_code(error) == json_error_invalid_syntax))
+    if (is_cut_off(error, rest))
         return "is cut off in the middle of a snapshot";
     return arena_printf(&saved->arena, "is not the UTF-8 JSON that pstat --json writes: %s",
                         error->text);
