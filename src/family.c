@@ -13,7 +13,7 @@ enum { MEMBERS_PER_READING = 256 };
 /* One for each glance of the census. */
 struct kin {
     size_t parent, first_child, next_sibling;
-    bool listed;
+    bool listed, is_member;
 };
 
 struct family {
@@ -44,8 +44,13 @@ static bool belongs(const struct family *family, size_t index)
 {
     const struct glance *const glance = &family->census->glances[index];
     const struct glance *const target = &family->census->glances[family->target];
-    if (family->kin[index].listed || glance->state != PRESENT)
+    if (family->kin[index].listed)
         return false;
+    /* Of one that cannot be read only the parent is known, so it goes where that goes. */
+    if (glance->state != PRESENT) {
+        const size_t parent = family->kin[index].parent;
+        return parent != NOBODY && family->kin[parent].is_member;
+    }
     if (family->kind == FAMILY_BY_SESSION)
         return glance->sid == target->sid;
     return family->kind == FAMILY_BY_PARENT || within_groups(glance->groups, target->groups);
@@ -55,10 +60,10 @@ static void link_kin(struct family *family)
 {
     const struct census *const census = family->census;
     for (size_t i = 0; i < census->count; i++)
-        family->kin[i] = (struct kin){NOBODY, NOBODY, NOBODY, false};
+        family->kin[i] = (struct kin){NOBODY, NOBODY, NOBODY, false, false};
     for (size_t i = census->count; i-- > 0;) {
         const size_t parent = census_find(census, census->glances[i].ppid);
-        if (census->glances[i].state != PRESENT || parent == census->count || parent == i)
+        if (parent == census->count || parent == i)
             continue;
         family->kin[i].parent = parent;
         family->kin[i].next_sibling = family->kin[parent].first_child;
@@ -72,6 +77,7 @@ static void add_row(struct family *family, size_t index, int64_t depth)
     row[TREE_PID] = integer_value(family->census->glances[index].pid);
     row[TREE_DEPTH] = integer_value(depth);
     family->kin[index].listed = true;
+    family->kin[index].is_member = depth >= 0;
 }
 
 static void add_ancestors(struct family *family)
@@ -123,8 +129,8 @@ static void fill_row(struct family *family, struct value *row, const struct snap
     const struct glance *const glance =
         &family->census->glances[census_find(family->census, member->pid)];
     const bool answered = glance->state == PRESENT;
-    if (answered && (member->failure != NULL ||
-                     integer_or(member->values[ORIGIN_START], glance->start) != glance->start)) {
+    if (member->is_gone ||
+        (answered && integer_or(member->values[ORIGIN_START], glance->start) != glance->start)) {
         row[TREE_PID] = absent(GONE);
         return;
     }
@@ -133,7 +139,9 @@ static void fill_row(struct family *family, struct value *row, const struct snap
         if (column->inputs[0] == NO_FIELD || !field_exists_on(column, os_system))
             continue;
         const struct value value = member->values[column->inputs[0]];
-        if (member->failure != NULL)
+        if (member->failure != NULL && i == TREE_PPID && glance->ppid >= 0)
+            row[i] = integer_value(glance->ppid);
+        else if (member->failure != NULL)
             row[i] = absent(answered ? FAILED : glance->state);
         else if (is_present(value) && column->unit == UNIT_TEXT)
             row[i] = snapshot_text(family->snapshot, span_of(value.text));

@@ -29,12 +29,13 @@ enum sameness os_verify(struct os_process *process);
 
 struct id_list {
     int32_t *ids;
-    size_t count;
+    size_t count, capacity;
 };
 
 /* The little that is needed of every process on the host to find a family. */
 struct glance {
     enum state state;
+    /* The parent may be known although the state is not PRESENT; if not, it is -1. */
     int32_t pid, ppid, sid;
     int64_t start; /* as origin.start */
     bool zombie;
@@ -45,6 +46,8 @@ struct glance {
 
 /* In order of PID. */
 enum state os_list_processes(struct arena *arena, struct id_list *list);
+/* Adds to `children`. For a host that hides some processes from the list above. */
+enum state os_list_children(int32_t pid, struct arena *arena, struct id_list *children);
 /* Fills in the glance whose pid is set. The groups are read only if `arena` is not NULL. */
 enum state os_glance(struct glance *glance, struct arena *arena);
 

@@ -10,6 +10,18 @@
 #include "units.h"
 #include "work.h"
 
+void id_list_add(struct id_list *list, struct arena *arena, int32_t id)
+{
+    if (list->count == list->capacity) {
+        list->capacity = list->capacity > 0 ? 4 * list->capacity : 32;
+        int32_t *const ids = arena_allocate(arena, list->capacity * sizeof *ids);
+        if (list->count > 0)
+            memcpy(ids, list->ids, list->count * sizeof *ids);
+        list->ids = ids;
+    }
+    list->ids[list->count++] = id;
+}
+
 static int by_id(const void *left, const void *right)
 {
     const int32_t left_id = *(const int32_t *)left;

@@ -3,6 +3,7 @@
 
 #include "os/os.h"
 
+void id_list_add(struct id_list *list, struct arena *arena, int32_t id);
 void sort_ids(struct id_list *list);
 
 /* From the rows of TABLE_THREADS: the process's state and its threads by state. */

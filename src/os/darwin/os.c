@@ -88,3 +88,10 @@ enum state os_list_processes(struct arena *arena, struct id_list *list)
     }
     return FAILED;
 }
+
+/* macOS hides no process from the list of all. */
+enum state os_list_children(int32_t pid, struct arena *arena, struct id_list *children)
+{
+    (void)pid, (void)arena, (void)children;
+    return UNSUPPORTED;
+}

@@ -148,18 +148,6 @@ enum state read_lines(int dir, const char *name, bool (*visit)(void *context, st
     return state;
 }
 
-static void add_id(struct id_list *list, size_t *capacity, struct arena *arena, int32_t id)
-{
-    if (list->count == *capacity) {
-        *capacity = *capacity > 0 ? 4 * *capacity : 32;
-        int32_t *const ids = arena_allocate(arena, *capacity * sizeof *ids);
-        if (list->count > 0)
-            memcpy(ids, list->ids, list->count * sizeof *ids);
-        list->ids = ids;
-    }
-    list->ids[list->count++] = id;
-}
-
 enum state list_ids(int parent, const char *name, int64_t first, struct arena *arena,
                     struct id_list *list)
 {
@@ -173,7 +161,7 @@ enum state list_ids(int parent, const char *name, int64_t first, struct arena *a
         close(fd);
         return FAILED;
     }
-    for (size_t capacity = 0;;) {
+    for (;;) {
         errno = 0;
         work_enter_call();
         const struct dirent *const entry = readdir(dir);
@@ -182,7 +170,7 @@ enum state list_ids(int parent, const char *name, int64_t first, struct arena *a
             break;
         uint64_t id = 0;
         if (span_unsigned(span_of(entry->d_name), 10, &id) && id <= INT32_MAX)
-            add_id(list, &capacity, arena, (int32_t)id);
+            id_list_add(list, arena, (int32_t)id);
     }
     const int error = errno;
     closedir(dir);
