@@ -1,5 +1,7 @@
 #include "units.h"
 
+#include <math.h>
+
 struct value scaled(int64_t number, int64_t scale)
 {
     int64_t product = 0;
@@ -60,7 +62,10 @@ int64_t nearest_integer(double real)
         return INT64_MAX;
     if (real <= -0x1p63)
         return -INT64_MAX;
-    return (int64_t)(real < 0 ? real - 0.5 : real + 0.5);
+    /* Adding a half first would itself round, from 2^52 up. */
+    const int64_t whole = isnan(real) ? 0 : (int64_t)real;
+    const double rest = real - (double)whole;
+    return whole + (rest >= 0.5) - (rest <= -0.5);
 }
 
 const char *decimal_text(int64_t number, char digits[static DECIMAL_BYTES])
