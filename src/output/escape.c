@@ -8,31 +8,29 @@
 
 #define BAD_BYTE UINT32_MAX
 
-/* Not mbrtowc, which needs a UTF-8 locale that a small system may lack. */
-static uint32_t decode(struct span text, size_t *length)
+static void use_utf8(void)
 {
-    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    const uint8_t first = (uint8_t)text.at[0];
-    *length = first >= 0xF0 ? 4 : first >= 0xE0 ? 3 : 2;
-    if (first < 0xC0 || first > 0xF7 || *length > text.length)
-        return BAD_BYTE;
-    uint32_t character = first & (0x7FU >> *length);
-    for (size_t i = 1; i < *length; i++) {
-        if ((text.at[i] & 0xC0) != 0x80)
-            return BAD_BYTE;
-        character = character << 6 | (text.at[i] & 0x3F);
-    }
-    const bool is_surrogate = character >= 0xD800 && character <= 0xDFFF;
-    return character < least[*length] || character > 0x10FFFF || is_surrogate ? BAD_BYTE
-                                                                              : character;
+    setlocale(LC_CTYPE, UTF8_LOCALE);
 }
 
+/* Takes a character off `rest`. Loading the locale is slow, and most reports are all ASCII. */
 static uint32_t take_character(struct span *rest)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    uint32_t character = (uint8_t)rest->at[0];
     size_t length = 1;
-    const uint8_t first = (uint8_t)rest->at[0];
-    const uint32_t character = first < 0x80 ? first : decode(*rest, &length);
-    *rest = span_after(*rest, character != BAD_BYTE ? length : 1);
+    if (character >= 0x80) {
+        pthread_once(&once, use_utf8);
+        mbstate_t state = {0};
+        wchar_t wide = 0;
+        length = mbrtowc(&wide, rest->at, rest->length, &state);
+        character = (uint32_t)wide;
+        if (length < 2 || length > 4 || character > 0x10FFFF) {
+            length = 1;
+            character = BAD_BYTE;
+        }
+    }
+    *rest = (struct span){rest->at + length, rest->length - length};
     return character;
 }
 
@@ -49,19 +47,9 @@ static bool is_deceptive(uint32_t character)
            (character >= 0x2060 && character <= 0x206F) || character == 0xFEFF;
 }
 
-static void use_utf8(void)
-{
-    setlocale(LC_CTYPE, UTF8_LOCALE);
-}
-
-/* Loading the locale is slow, and most reports are all ASCII. */
 static size_t width_of(uint32_t character)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (character < 0x80 || character == BAD_BYTE)
-        return 1;
-    pthread_once(&once, use_utf8);
-    const int width = wcwidth((wchar_t)character);
+    const int width = character < 0x80 || character == BAD_BYTE ? 1 : wcwidth((wchar_t)character);
     return width >= 0 ? (size_t)width : 1;
 }
 
