@@ -48,9 +48,9 @@ enum kinship kinship_of(const struct snapshot *earlier, const struct snapshot *l
         known_to_differ(earlier, later, ORIGIN_START) ||
         known_to_differ(earlier, later, ORIGIN_INSTANCE))
         return OTHER_PROCESS;
-    /* Where the image is hidden from us, a new name is the only sign of exec. */
-    const bool hidden = earlier->values[ORIGIN_IMAGE].state == DENIED ||
-                        later->values[ORIGIN_IMAGE].state == DENIED;
+    /* Where the image is hidden from us or has been freed, a new name is the only sign of exec. */
+    const bool hidden =
+        !is_present(earlier->values[ORIGIN_IMAGE]) || !is_present(later->values[ORIGIN_IMAGE]);
     const bool renames_itself = is_positive(later->values[PROCESS_KERNEL]);
     return known_to_differ(earlier, later, hidden && !renames_itself ? PROCESS_NAME : ORIGIN_IMAGE)
                ? OTHER_PROGRAM

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "buffer.h"
+#include "change.h"
 #include "collect.h"
 #include "output/format.h"
 
@@ -22,6 +23,8 @@ struct family {
     enum family_kind kind;
     size_t target;
     struct kin *kin;
+    /* The target exited or called exec after its own reading. */
+    bool target_changed;
 };
 
 static bool within_groups(const char *member, const char *target)
@@ -129,6 +132,9 @@ static void fill_row(struct family *family, struct value *row, const struct snap
     const struct glance *const glance =
         &family->census->glances[census_find(family->census, member->pid)];
     const bool answered = glance->state == PRESENT;
+    if (row[TREE_DEPTH].integer == 0)
+        family->target_changed =
+            member->is_gone || kinship_of(family->snapshot, member) != SAME_PROGRAM;
     if (member->is_gone ||
         (answered && integer_or(member->values[ORIGIN_START], glance->start) != glance->start)) {
         row[TREE_PID] = absent(GONE);
@@ -251,5 +257,8 @@ void family_store(struct snapshot *snapshot, const struct census *census, enum f
         add_strays(&family);
     free(family.kin);
     read_rows(&family, with_costly);
-    add_total(snapshot);
+    if (family.target_changed)
+        snapshot->tables[TABLE_TREE] = snapshot->tables[TABLE_TREE_TOTAL] = (struct table){GONE};
+    else
+        add_total(snapshot);
 }

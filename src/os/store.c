@@ -218,6 +218,9 @@ enum state store_user_name(struct snapshot *snapshot)
         struct passwd entry;
         struct passwd *found = NULL;
         char *const strings = buffer_reserve(work_buffer(), ENTRY_BYTES);
+        /* glibc's look-up crashes if memory runs out inside it, so let it run out here. */
+        void *volatile const headroom = reallocate(NULL, 4 * ENTRY_BYTES);
+        free(headroom);
         work_enter_call();
         const int error = getpwuid_r((uid_t)uid.integer, &entry, strings, ENTRY_BYTES, &found);
         work_leave_call();

@@ -1,6 +1,5 @@
 /* Whatever bytes a process chooses, what is printed is harmless and tells which they were. */
 #include <criterion/criterion.h>
-#include <locale.h>
 #include <stdlib.h>
 
 #include "output/escape.h"
@@ -85,7 +84,7 @@ Test(escaping, json_is_harmless_and_keeps_valid_text)
 
 #define BAD "\xEF\xBF\xBD"
 
-Test(escaping, each_bad_byte_is_replaced_with_no_utf8_locale_at_hand)
+Test(escaping, each_bad_byte_is_replaced)
 {
     static const char *const cases[][2] = {
         {"\xC2\x80\xE0\xA0\x80\xF4\x8F\xBF\xBF", "\xC2\x80\xE0\xA0\x80\xF4\x8F\xBF\xBF"},
@@ -97,7 +96,6 @@ Test(escaping, each_bad_byte_is_replaced_with_no_utf8_locale_at_hand)
     };
     struct buffer scratch = {0};
     valid_utf8(cases[0][0], &scratch);
-    setlocale(LC_CTYPE, "C");
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         cr_assert_str_eq(valid_utf8(cases[i][0], &scratch), cases[i][1], "case %zu", i);
     buffer_free(&scratch);

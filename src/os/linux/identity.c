@@ -49,28 +49,32 @@ static enum state open_owner_of_thread(struct os_process *process)
 }
 
 /* Once the main thread has exited, /proc/PID shows no memory or files; its other threads do. */
-static void find_live_thread(struct os_process *process, struct arena *arena)
+static enum state find_live_thread(struct os_process *process, struct arena *arena)
 {
     struct id_list threads;
-    list_ids(process->dir, "task", 0, arena, &threads);
-    if (open_scratch_dir(process, process->dir, "task") != PRESENT)
-        return;
+    enum state state = list_ids(process->dir, "task", 0, arena, &threads);
+    if (state != PRESENT || (state = open_scratch_dir(process, process->dir, "task")) != PRESENT)
+        return state == FAILED ? FAILED : PRESENT;
     for (size_t i = 0; i < threads.count && process->zombie; i++) {
         char path[ID_PATH_BYTES];
         int dir = -1;
         struct stat_line line;
-        if (threads.ids[i] == process->pid ||
-            open_directory(process->scratch_dir, id_path(path, threads.ids[i], NULL), &dir) !=
-                PRESENT)
+        if (threads.ids[i] == process->pid)
             continue;
-        if (read_stat_line(dir, "stat", &line) == PRESENT && !letter_is_dead(line.state)) {
+        state = open_directory(process->scratch_dir, id_path(path, threads.ids[i], NULL), &dir);
+        if (state == PRESENT && (state = read_stat_line(dir, "stat", &line)) == PRESENT &&
+            !letter_is_dead(line.state)) {
             process->live_dir = dir;
             process->live_stat = line;
             process->zombie = false;
-        } else {
+        } else if (dir >= 0) {
             close(dir);
         }
+        if (state == FAILED)
+            return FAILED;
     }
+    /* Again, now that the live thread vouches for it: an exec may have come since the first. */
+    return process->zombie ? PRESENT : read_stat_line(process->dir, "stat", &process->stat);
 }
 
 /* Exec moves these. Half of the digest is dropped, so that a report gives no address away. */
@@ -185,8 +189,9 @@ enum state read_identity(struct os_process *process, struct snapshot *snapshot)
     process->live_stat = process->stat;
     process->kernel_thread = process->stat.numbers[STAT_FLAGS] & PF_KTHREAD;
     process->zombie = letter_is_dead(process->stat.state);
-    if (process->zombie && process->stat.numbers[STAT_THREADS] > 1)
-        find_live_thread(process, &snapshot->arena);
+    if (process->zombie && process->stat.numbers[STAT_THREADS] > 1 &&
+        (state = find_live_thread(process, &snapshot->arena)) != PRESENT)
+        return state;
     process->has_stat = true;
     store_stat(process, snapshot);
     return PRESENT;
@@ -194,7 +199,9 @@ enum state read_identity(struct os_process *process, struct snapshot *snapshot)
 
 static bool same_program(const struct stat_line *before, const struct stat_line *after)
 {
-    const bool masked = before->numbers[STAT_CODE_START] == 1;
+    /* The addresses read 1 when hidden from us, and 0 in the middle of any exec. */
+    const bool masked = (uint64_t)before->numbers[STAT_CODE_START] <= 1 &&
+                        !(before->numbers[STAT_FLAGS] & PF_KTHREAD);
     return before->numbers[STAT_START_TICKS] == after->numbers[STAT_START_TICKS] &&
            image_digest(before) == image_digest(after) &&
            letter_is_dead(before->state) == letter_is_dead(after->state) &&

@@ -158,8 +158,9 @@ enum state list_ids(int parent, const char *name, int64_t first, struct arena *a
         return state;
     DIR *const dir = first == 0 || lseek(fd, first, SEEK_SET) >= 0 ? fdopendir(fd) : NULL;
     if (dir == NULL) {
+        const enum state refusal = state_of_errno(errno);
         close(fd);
-        return FAILED;
+        return refusal;
     }
     for (;;) {
         errno = 0;
