@@ -135,15 +135,12 @@ static const char *find_earlier(const struct run *run, size_t index, struct subj
 
 static void sort_tables(const struct options *options, struct snapshot *snapshot)
 {
-    if (options->tables[TABLE_THREADS]) {
-        const struct table *const threads = &snapshot->tables[TABLE_THREADS];
-        const bool has_rates =
-            threads->count > 0 && is_present(threads->rows[0][THREAD_CPU_PERCENT]);
-        table_sort(snapshot, TABLE_THREADS, has_rates ? THREAD_CPU_PERCENT : THREAD_CPU,
-                   THREAD_TID);
-    }
+    if (options->tables[TABLE_THREADS])
+        table_sort(snapshot, TABLE_THREADS, THREAD_CPU);
+    if (options->tables[TABLE_THREADS] && wants_change(options))
+        table_sort(snapshot, TABLE_THREADS, THREAD_CPU_PERCENT);
     if (options->tables[TABLE_MAPS])
-        table_sort(snapshot, TABLE_MAPS, MAP_RSS, MAP_NAME);
+        table_sort(snapshot, TABLE_MAPS, MAP_RSS);
 }
 
 static void analyse(const struct run *run, size_t index, struct subject *subject)

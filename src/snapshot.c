@@ -50,9 +50,8 @@ void table_drop_vanished(struct table *table)
 }
 
 struct sort_entry {
-    int64_t key;
-    struct value tie;
-    bool tie_is_text;
+    double key;
+    size_t place;
     struct value *row;
 };
 
@@ -60,27 +59,20 @@ static int compare_entries(const void *left_entry, const void *right_entry)
 {
     const struct sort_entry *const left = left_entry;
     const struct sort_entry *const right = right_entry;
-    if (left->key != right->key)
+    if (left->key > right->key || left->key < right->key)
         return left->key > right->key ? -1 : 1;
-    if (left->tie_is_text)
-        return strcmp(left->tie.text, right->tie.text);
-    return (left->tie.integer > right->tie.integer) - (left->tie.integer < right->tie.integer);
+    return left->place < right->place ? -1 : left->place > right->place;
 }
 
-void table_sort(struct snapshot *snapshot, enum table_id table, size_t column, size_t tie_column)
+void table_sort(struct snapshot *snapshot, enum table_id table, size_t column)
 {
     const struct table *const sorted = &snapshot->tables[table];
-    const struct field *const columns = layouts[table].columns;
+    const bool real = holds_real(layouts[table].columns[column].unit);
     struct sort_entry *const entries = allocate_zeroed(sorted->count, sizeof *entries);
     for (size_t i = 0; i < sorted->count; i++) {
-        struct value *const row = sorted->rows[i];
-        const bool real = is_present(row[column]) && holds_real(columns[column].unit);
-        entries[i] = (struct sort_entry){
-            .key = real ? nearest_integer(row[column].real * 1e6) : integer_or(row[column], -1),
-            .tie = row[tie_column],
-            .tie_is_text = columns[tie_column].unit == UNIT_TEXT,
-            .row = row,
-        };
+        const struct value cell = sorted->rows[i][column];
+        const double key = !is_present(cell) ? -1 : real ? cell.real : (double)cell.integer;
+        entries[i] = (struct sort_entry){key, i, sorted->rows[i]};
     }
     qsort(entries, sorted->count, sizeof *entries, compare_entries);
     for (size_t i = 0; i < sorted->count; i++)

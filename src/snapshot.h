@@ -37,14 +37,16 @@ struct value *table_add_row(struct snapshot *snapshot, enum table_id table);
 void table_append(struct table *table, struct arena *arena, struct value *row);
 /* Drops the rows whose first cell is absent. */
 void table_drop_vanished(struct table *table);
-/* Largest first, by a numeric column; ties go by `tie_column`, smallest first. */
-void table_sort(struct snapshot *snapshot, enum table_id table, size_t column, size_t tie_column);
+/* Largest first, by a numeric column; ties keep their order. */
+void table_sort(struct snapshot *snapshot, enum table_id table, size_t column);
 /* The sum over the rows that have a value; if none has, the reason that one gives. */
 struct value table_sum(const struct table *table, size_t first_row, size_t column);
 /* Adds the row of the total that follows `table`, with the sums from `first_row` on. */
 struct value *table_add_total(struct snapshot *snapshot, enum table_id table, size_t first_row);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `row` is declared here */
 #define EACH_ROW(row, table) \
     for (struct value *const *row##_at = (table)->rows, *row; \
          (table)->count > 0 && row##_at < (table)->rows + (table)->count && (row = *row##_at); \
          row##_at++)
+/* NOLINTEND(bugprone-macro-parentheses) */

@@ -58,11 +58,22 @@ static void add_size(struct buffer *out, uint64_t bytes)
     buffer_add(out, names[power]);
 }
 
-static void add_seconds(struct buffer *out, uint64_t nanoseconds)
+void format_seconds(struct buffer *out, int64_t nanoseconds)
 {
-    const bool tiny = nanoseconds > 0 && nanoseconds < 10 * MILLISECOND;
-    add_fraction(out, nanoseconds, tiny ? MILLISECOND : SECOND, nanoseconds > 0 ? 3 : 0);
-    buffer_add(out, tiny ? " ms" : " s");
+    add_fraction(out, take_sign(out, nanoseconds), SECOND, 3);
+    buffer_add(out, " s");
+}
+
+static void add_time(struct buffer *out, int64_t nanoseconds)
+{
+    if (nanoseconds == 0) {
+        buffer_add(out, "0 s");
+    } else if (nanoseconds > -10 * MILLISECOND && nanoseconds < 10 * MILLISECOND) {
+        add_fraction(out, take_sign(out, nanoseconds), MILLISECOND, 3);
+        buffer_add(out, " ms");
+    } else {
+        format_seconds(out, nanoseconds);
+    }
 }
 
 static void add_date_and_time(struct buffer *out, const struct tm *time, char between)
@@ -159,7 +170,7 @@ void format_value(struct buffer *out, enum unit unit, struct value value)
         add_size(out, take_sign(out, value.integer));
         break;
     case UNIT_SECONDS:
-        add_seconds(out, take_sign(out, value.integer));
+        add_time(out, value.integer);
         break;
     case UNIT_TIME:
         add_local_time(out, value.integer);

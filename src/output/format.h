@@ -8,6 +8,8 @@
 void format_value(struct buffer *out, enum unit unit, struct value value);
 /* For scripts: base units, `unlimited`, or `-`. Text and lists are escaped. */
 void format_bare(struct buffer *out, enum unit unit, struct value value);
+/* Always 0.006 s, never 6.082 ms: for a column, which is read by the place of the digits. */
+void format_seconds(struct buffer *out, int64_t nanoseconds);
 /* 3h 12m */
 void format_duration(struct buffer *out, int64_t nanoseconds);
 /* RFC 3339, in UTC, to the microsecond. */

@@ -160,8 +160,11 @@ static void print_aside(struct page *page, enum field_id id)
     struct buffer *const out = page->screen->out;
     format_pattern(&page->piece, fields[id].aside, fields[id].unit, page->report->now->values[id]);
     add_change(page, id);
-    if (!page->line_open)
+    if (!page->line_open) { /* the value that it stands beside does not apply */
         open_line(page);
+        buffer_add(out, "-");
+        page->column++;
+    }
     struct span text = buffer_span(&page->piece);
     const size_t width = text_width(text);
     size_t gap = page->has_aside ? 1 : 2;

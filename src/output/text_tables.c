@@ -47,7 +47,9 @@ static void start_view(struct view *view)
 
 static void add_cell(struct grid *grid, const struct field *column, struct value cell)
 {
-    if (is_present(cell) || is_unreadable(cell.state))
+    if (is_present(cell) && column->unit == UNIT_SECONDS)
+        format_seconds(&grid->cells, cell.integer);
+    else if (is_present(cell) || is_unreadable(cell.state))
         format_pattern(&grid->cells, "{}", column->unit, cell);
     else
         buffer_add(&grid->cells, "-");

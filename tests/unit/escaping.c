@@ -95,7 +95,6 @@ Test(escaping, each_bad_byte_is_replaced)
         {"x\xE6\x97", "x" BAD BAD},            /* cut off, as the kernel cuts a name */
     };
     struct buffer scratch = {0};
-    valid_utf8(cases[0][0], &scratch);
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         cr_assert_str_eq(valid_utf8(cases[i][0], &scratch), cases[i][1], "case %zu", i);
     buffer_free(&scratch);
