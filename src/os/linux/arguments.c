@@ -1,18 +1,10 @@
 /* The command line, which a process may have overwritten. */
 #include "os/linux/process.h"
 
+/* A name may hold any byte, as those of npm do. Only a space before the = marks a title. */
 static bool starts_variable(struct span text)
 {
-    for (size_t i = 0; i < text.length; i++) {
-        const char byte = text.at[i];
-        const char lower = (char)(byte | 0x20);
-        if (byte == '=')
-            return i > 0;
-        if (!(lower >= 'a' && lower <= 'z') && !(byte >= '0' && byte <= '9') &&
-            strchr("_.%-", byte) == NULL)
-            return false;
-    }
-    return false;
+    return span_contains(span_take_until(&text, ' '), "=");
 }
 
 /*
