@@ -18,19 +18,20 @@ enum {
     SYSCALL_PIDFD_OPEN = 434, /* the same on every architecture, and missing from old headers */
 };
 
+/* With hidepid=2 another user's process has no directory, or one with no files. */
+static enum state why_missing(int32_t pid)
+{
+    return procfs.shares_our_pids && pid > 0 && kill(pid, 0) != 0 && errno == EPERM ? DENIED : GONE;
+}
+
 static enum state open_process(struct os_process *process)
 {
     char path[ID_PATH_BYTES];
     enum state state = open_directory(procfs.dir, id_path(path, process->pid, NULL), &process->dir);
     process->live_dir = process->dir;
     if (state == PRESENT)
-        return read_stat_line(process->dir, "stat", &process->stat);
-    if (state != UNSUPPORTED)
-        return state;
-    /* With hidepid=2 the directory of another user's process is missing. */
-    const bool exists =
-        procfs.shares_our_pids && process->pid > 0 && kill(process->pid, 0) != 0 && errno == EPERM;
-    return exists ? DENIED : GONE;
+        state = read_stat_line(process->dir, "stat", &process->stat);
+    return state == UNSUPPORTED || state == GONE ? why_missing(process->pid) : state;
 }
 
 static enum state open_owner_of_thread(struct os_process *process)
@@ -174,6 +175,23 @@ static void store_stat(const struct os_process *process, struct snapshot *snapsh
     store_exit_status(snapshot, wait_status(process));
 }
 
+/* On Linux a process either has flags from its fork, or took faults in its exec. */
+static bool is_imitation(const struct stat_line *line)
+{
+    return line->numbers[STAT_FLAGS] == 0 && line->numbers[STAT_MINOR_FAULTS] == 0 &&
+           line->numbers[STAT_CODE_START] == 0;
+}
+
+static void drop_placeholders(struct os_process *process, struct value *values)
+{
+    values[MEMORY_MINOR_FAULTS] = values[MEMORY_MAJOR_FAULTS] = absent(UNSUPPORTED);
+    values[ORIGIN_IMAGE] = absent(UNSUPPORTED);
+    if (process->zombie && process->stat.numbers[STAT_WAIT_STATUS] == 0)
+        values[PROCESS_EXIT_CODE] = values[PROCESS_EXIT_SIGNAL] = absent(UNSUPPORTED);
+    /* The threads' status files would add only switch counts, which are made up. */
+    process->wanted &= ~BIT(L_TASK_STATUS);
+}
+
 enum state read_identity(struct os_process *process, struct snapshot *snapshot)
 {
     enum state state = open_process(process);
@@ -189,6 +207,9 @@ enum state read_identity(struct os_process *process, struct snapshot *snapshot)
         find_live_thread(process, &snapshot->arena);
     process->has_stat = true;
     store_stat(process, snapshot);
+    process->imitated = is_imitation(&process->stat);
+    if (process->imitated)
+        drop_placeholders(process, snapshot->values);
     return PRESENT;
 }
 
@@ -255,7 +276,7 @@ enum state read_parent(struct os_process *process, struct snapshot *snapshot)
     struct span name;
     const enum state state = read_file(procfs.dir, id_path(path, parent.integer, "comm"), &name);
     if (state == UNSUPPORTED && procfs.shares_our_pids)
-        return kill((pid_t)parent.integer, 0) != 0 && errno == EPERM ? DENIED : GONE;
+        return why_missing((int32_t)parent.integer);
     span_take_suffix(&name, "\n");
     if (state == PRESENT)
         snapshot->values[PROCESS_PARENT_NAME] = snapshot_text(snapshot, name);
@@ -283,7 +304,7 @@ enum state read_terminal(struct os_process *process, struct snapshot *snapshot)
 {
     const uint32_t device = (uint32_t)process->stat.numbers[STAT_TTY];
     if (device == 0)
-        return process->has_stat ? NONE : TIMEOUT;
+        return !process->has_stat ? TIMEOUT : process->imitated ? UNSUPPORTED : NONE;
     snapshot->values[PROCESS_TTY] = text_value(terminal_name(
         device >> 8 & 0xfff, (device & 0xff) | (device >> 12 & 0xfff00), &snapshot->arena));
     return PRESENT;

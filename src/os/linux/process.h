@@ -17,6 +17,8 @@ struct os_process {
     int scratch_dir;
     struct stat_line stat, live_stat;
     bool has_stat, zombie, kernel_thread;
+    /* The kernel imitates Linux, as gVisor and WSL1 do, and writes 0 for what it does not keep. */
+    bool imitated;
     /* Of the main thread, from status. */
     struct value voluntary_switches, involuntary_switches, descriptor_slots;
     /* Its path in each hierarchy, or NULL. */

@@ -97,6 +97,9 @@ static void store_memory(const struct os_process *process, struct snapshot *snap
         values[memory_lines[i].id] = absent(has_memory(process) ? UNSUPPORTED : NONE);
     if (has_memory(process))
         store_keyed(snapshot, text, memory_lines, COUNT_OF(memory_lines));
+    for (size_t i = 0; process->imitated && i < COUNT_OF(memory_lines); i++)
+        if (integer_or(values[memory_lines[i].id], 1) == 0)
+            values[memory_lines[i].id] = absent(UNSUPPORTED);
     /* A kernel built without hugetlb has no such line, and no such pages. */
     values[MEMORY_FOOTPRINT] =
         sum_of(sum_of(sum_of(values[MEMORY_ANON], values[MEMORY_SHARED]),
@@ -202,6 +205,8 @@ void parse_status(struct os_process *process, struct snapshot *snapshot, struct 
     values[PROCESS_SECCOMP] = seccomp_mode(span_number(lines[SECCOMP], 1));
     if (lines[CPUS].at != NULL)
         values[SCHED_ALLOWED_CPUS] = snapshot_text(snapshot, span_trim(lines[CPUS]));
+    if (process->imitated)
+        lines[VOLUNTARY] = lines[INVOLUNTARY] = (struct span){0};
     process->voluntary_switches = span_number(lines[VOLUNTARY], 1);
     process->involuntary_switches = span_number(lines[INVOLUNTARY], 1);
     process->descriptor_slots = span_number(lines[FD_SLOTS], 1);
