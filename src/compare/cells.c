@@ -89,10 +89,10 @@ bool read_name(struct span *row, struct claim *claim, struct arena *arena)
 {
     struct span name = span_trim(*row);
     *row = span_after(*row, row->length);
-    span_take_suffix(&name, " <defunct>");
+    const bool marked = span_take_suffix(&name, " <defunct>"); /* which may be part of the name */
     if (name.length > 0)
         claim->theirs = text_value(arena_copy(arena, name.at, name.length));
-    claim->is_prefix = span_take_suffix(&name, "+");
+    claim->is_prefix = marked || span_take_suffix(&name, "+");
     return true;
 }
 

@@ -101,6 +101,12 @@ static double grain_of_rss_peak(const struct value *values)
 
 static bool could_have_been(const struct claim *claim, const struct snapshot *after)
 {
+    if (claim->field == MEMORY_PERCENT && is_present(after->values[HOST_MEMORY])) {
+        const double percent = (double)after->values[HOST_MEMORY].integer / 100;
+        const struct claim size = {MEMORY_RSS, .low = claim->low * percent,
+                                   .high = claim->high * percent};
+        return could_have_been(&size, after);
+    }
     const double grain = claim->field == MEMORY_RSS ? grain_of_rss_peak(after->values) : 0;
     for (size_t i = 0; i < COUNT_OF(peaks); i++)
         if (peaks[i][0] == claim->field && is_present(after->values[peaks[i][1]]))
