@@ -185,11 +185,14 @@ static bool parse_flags(struct options *options, int argc, char **argv, struct b
     opterr = 0;
     for (;;) {
         optarg = NULL;
+        const int first_unread = optind;
         const int option = getopt_long(argc, argv, letters, long_options, NULL);
         if (option == -1)
             return true;
         if (option == '?' || option == ':') {
-            complain_of_option(option, argv[optind - 1 < argc ? optind - 1 : argc - 1]);
+            /* In the middle of a word such as -Zj, optind has not yet moved past it. */
+            const int last_read = optind > first_unread ? optind - 1 : optind;
+            complain_of_option(option, argv[last_read < argc ? last_read : argc - 1]);
             return false;
         }
         if (!apply(options, option, optarg, keys))
