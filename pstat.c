@@ -27,8 +27,11 @@ static int describe_program(enum action action)
 
 int main(int argc, char **argv)
 {
-    /* A closed pipe is a failed write like any other. */
+    /* A closed pipe or a size limit is a failed write like any other. */
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    /* If the caller ignores it, no child's exit status could be read. */
+    signal(SIGCHLD, SIG_DFL);
     json_start();
 
     struct options options;

@@ -2,7 +2,7 @@
 #include "output/format.h"
 #include "output/grid.h"
 
-enum { DEEPEST_INDENT = 32 };
+#define DEEPEST_INDENT 32
 
 struct view {
     enum table_id id;
