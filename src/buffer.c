@@ -27,11 +27,6 @@ void buffer_append(struct buffer *buffer, const char *bytes, size_t length)
     buffer->length += length;
 }
 
-void buffer_add(struct buffer *buffer, const char *text)
-{
-    buffer_append(buffer, text, strlen(text));
-}
-
 void buffer_repeat(struct buffer *buffer, char byte, size_t count)
 {
     memset(buffer_reserve(buffer, count), byte, count);

@@ -14,7 +14,6 @@ struct buffer {
 /* Makes room for `more` bytes and a NUL after the end, and returns that end. */
 char *buffer_reserve(struct buffer *buffer, size_t more);
 void buffer_append(struct buffer *buffer, const char *bytes, size_t length);
-void buffer_add(struct buffer *buffer, const char *text);
 void buffer_repeat(struct buffer *buffer, char byte, size_t count);
 void buffer_integer(struct buffer *buffer, int64_t number);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
@@ -26,3 +25,9 @@ struct span buffer_span(struct buffer *buffer);
 /* Moves the contents into `arena` and frees the buffer. */
 const char *buffer_finish(struct buffer *buffer, struct arena *arena);
 void buffer_free(struct buffer *buffer);
+
+/* Inline, so that the length of a literal is known when compiling. */
+static inline void buffer_add(struct buffer *buffer, const char *text)
+{
+    buffer_append(buffer, text, strlen(text));
+}

@@ -9,20 +9,6 @@ static bool is_space(char byte)
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
-struct span span_of(const char *text)
-{
-    return (struct span){text, strlen(text)};
-}
-
-struct span span_after(struct span text, size_t skipped)
-{
-    if (text.length == 0)
-        return text;
-    if (skipped > text.length)
-        skipped = text.length;
-    return (struct span){text.at + skipped, text.length - skipped};
-}
-
 static struct span trim_start(struct span text)
 {
     size_t spaces = 0;
@@ -44,29 +30,9 @@ bool span_equal(struct span left, struct span right)
            (left.length == 0 || memcmp(left.at, right.at, left.length) == 0);
 }
 
-bool span_is(struct span text, const char *expected)
-{
-    return span_take_prefix(&text, expected) && text.length == 0;
-}
-
-bool span_starts(struct span text, const char *prefix)
-{
-    return span_take_prefix(&text, prefix);
-}
-
 bool span_contains(struct span text, const char *part)
 {
     return text.length > 0 && memmem(text.at, text.length, part, strlen(part)) != NULL;
-}
-
-bool span_take_prefix(struct span *rest, const char *prefix)
-{
-    size_t length = 0;
-    for (; prefix[length] != '\0'; length++)
-        if (length == rest->length || rest->at[length] != prefix[length])
-            return false;
-    *rest = span_after(*rest, length);
-    return true;
 }
 
 bool span_take_suffix(struct span *rest, const char *suffix)
@@ -182,13 +148,20 @@ struct value span_number(struct span text, int64_t scale)
 void span_find_keys(struct span text, const char *const keys[], size_t count, struct span found[])
 {
     memset(found, 0, count * sizeof *found);
-    size_t missing = count;
-    for (struct span line; missing > 0 && span_take_line(&text, &line);) {
-        for (size_t i = 0; i < count && line.length > 0; i++) {
-            if (keys[i][0] == line.at[0] && found[i].at == NULL &&
-                span_take_prefix(&line, keys[i])) {
+    /* Each line is tried only against the missing keys that start much as it does. */
+    enum { BUCKETS = 32 };
+    uint32_t keys_by_letter[BUCKETS] = {0};
+    for (size_t i = 0; i < count; i++)
+        keys_by_letter[(uint8_t)keys[i][0] % BUCKETS] |= UINT32_C(1) << i;
+    for (struct span line; count > 0 && span_take_line(&text, &line);) {
+        uint32_t *const bucket =
+            &keys_by_letter[line.length > 0 ? (uint8_t)line.at[0] % BUCKETS : 0];
+        for (uint32_t left = *bucket; left != 0; left &= left - 1) {
+            const int i = __builtin_ctz(left);
+            if (span_take_prefix(&line, keys[i])) {
                 found[i] = line;
-                missing--;
+                *bucket &= ~(UINT32_C(1) << i);
+                count--;
                 break;
             }
         }

@@ -45,6 +45,8 @@ struct crew {
 static int64_t timeout = SECOND;
 static _Thread_local struct worker *self;
 static struct worker unguarded;
+/* Joining costs a wake-up and an unmapping, so it waits until the next crew has finished. */
+static struct crew *_Atomic last_crew;
 
 void work_set_timeout(int64_t nanoseconds)
 {
@@ -194,6 +196,9 @@ static void dismiss(struct crew *crew)
         buffer_free(&worker->buffer);
         free(worker);
     }
+    pthread_cond_destroy(&crew->all_done);
+    pthread_mutex_destroy(&crew->lock);
+    free(crew);
 }
 
 static size_t threads_for(const struct work *work)
@@ -206,25 +211,31 @@ static size_t threads_for(const struct work *work)
     return worth < most ? worth : most;
 }
 
+/* Returns the first item that no worker took. */
+static size_t run_crew(const struct work *work, size_t threads)
+{
+    struct crew *const crew = reallocate(NULL, sizeof *crew);
+    *crew = (struct crew){
+        .work = work, .lock = PTHREAD_MUTEX_INITIALIZER, .all_done = PTHREAD_COND_INITIALIZER};
+    pthread_mutex_lock(&crew->lock);
+    for (size_t i = 0; i < threads; i++)
+        start_worker(crew, NO_ITEM);
+    supervise(crew);
+    pthread_mutex_unlock(&crew->lock);
+    for (size_t item; crew->stalls > 0 && (item = take_item(crew)) != NO_ITEM;)
+        give_up(work, item);
+
+    const size_t taken = crew->next_item;
+    struct crew *const earlier = atomic_exchange(&last_crew, crew);
+    if (earlier != NULL)
+        dismiss(earlier);
+    return taken;
+}
+
 void work_run(const struct work *work)
 {
-    struct crew crew = {
-        .work = work, .lock = PTHREAD_MUTEX_INITIALIZER, .all_done = PTHREAD_COND_INITIALIZER};
     const size_t threads = threads_for(work);
-    if (work->count > 0 && (threads > 1 || !work->may_run_in_place)) {
-        pthread_mutex_lock(&crew.lock);
-        for (size_t i = 0; i < threads; i++)
-            start_worker(&crew, NO_ITEM);
-        supervise(&crew);
-        pthread_mutex_unlock(&crew.lock);
-        dismiss(&crew);
-    }
-    for (size_t item; (item = take_item(&crew)) != NO_ITEM;) {
-        if (crew.stalls > 0)
-            give_up(work, item);
-        else
-            work->run(work->context, item);
-    }
-    pthread_cond_destroy(&crew.all_done);
-    pthread_mutex_destroy(&crew.lock);
+    const bool wants_crew = work->count > 0 && (threads > 1 || !work->may_run_in_place);
+    for (size_t item = wants_crew ? run_crew(work, threads) : 0; item < work->count; item++)
+        work->run(work->context, item);
 }

@@ -1,14 +1,11 @@
 #include "os/store.h"
 
 #include <arpa/inet.h>
-#include <errno.h>
-#include <pwd.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 
 #include "index.h"
 #include "units.h"
-#include "work.h"
 
 void id_list_add(struct id_list *list, struct arena *arena, int32_t id)
 {
@@ -197,43 +194,4 @@ void store_exit_status(struct snapshot *snapshot, struct value wait_status)
     }
     snapshot->values[PROCESS_EXIT_CODE] = code;
     snapshot->values[PROCESS_EXIT_SIGNAL] = signal;
-}
-
-enum state store_user_name(struct snapshot *snapshot)
-{
-    enum { ENTRY_BYTES = 16 * 1024 };
-    /* A look-up can cost as much as all the rest, and a list of PIDs is mostly one user's. */
-    static _Thread_local struct {
-        bool filled, found;
-        int64_t uid;
-        char name[256];
-    } last;
-
-    const struct value uid = snapshot->values[PROCESS_UID];
-    if (!is_present(uid))
-        return uid.state == UNREAD ? FAILED : uid.state;
-    if (!os_is_live())
-        return UNSUPPORTED;
-    if (!last.filled || last.uid != uid.integer) {
-        struct passwd entry;
-        struct passwd *found = NULL;
-        char *const strings = buffer_reserve(work_buffer(), ENTRY_BYTES);
-        /* glibc's look-up crashes if memory runs out inside it, so let it run out here. */
-        void *volatile const headroom = reallocate(NULL, 4 * ENTRY_BYTES);
-        free(headroom);
-        work_enter_call();
-        const int error = getpwuid_r((uid_t)uid.integer, &entry, strings, ENTRY_BYTES, &found);
-        work_leave_call();
-        if (found == NULL && error != 0 && error != ENOENT)
-            return FAILED;
-        last.filled = true;
-        last.uid = uid.integer;
-        last.found = found != NULL;
-        if (found != NULL)
-            span_copy_into(span_of(found->pw_name), last.name, sizeof last.name);
-    }
-    if (!last.found)
-        return NONE;
-    snapshot->values[PROCESS_USER] = snapshot_text(snapshot, span_of(last.name));
-    return PRESENT;
 }

@@ -91,13 +91,17 @@ size_t escape_text(struct buffer *out, const char *text)
 size_t text_width(struct span text)
 {
     size_t width = 0;
-    while (text.length > 0)
+    while (width < text.length && (uint8_t)text.at[width] < 0x80)
+        width++;
+    for (text = span_after(text, width); text.length > 0;)
         width += width_of(take_character(&text));
     return width;
 }
 
 size_t bytes_in_width(struct span text, size_t width)
 {
+    if (text.length <= width) /* no character is wider than it is long */
+        return text.length;
     struct span rest = text;
     for (size_t used = 0; rest.length > 0;) {
         struct span next = rest;

@@ -12,8 +12,9 @@ struct page {
     const struct options *options;
     const struct report *report;
     /* A section's title, and a line's label, are printed with the first thing under them. */
-    const char *title, *label;
-    bool title_printed, line_open, has_aside;
+    const char *title;
+    const struct field *line;
+    bool line_open, has_aside;
     size_t column;
     struct buffer piece;
 };
@@ -33,8 +34,9 @@ static const char *title_of(const struct field *field)
         {"cgroup.", "Files and limits"},
         {"host.", "Host"},
     };
+    const struct span key = span_of(field->key);
     for (size_t i = 0; i < COUNT_OF(titles); i++)
-        if (span_starts(span_of(field->key), titles[i].section))
+        if (span_starts(key, titles[i].section))
             return titles[i].title;
     return "Other";
 }
@@ -48,16 +50,17 @@ static void end_line(struct page *page)
 static void open_line(struct page *page)
 {
     struct buffer *const out = page->screen->out;
-    if (!page->title_printed) {
-        print_styled(page->screen, BOLD, page->title);
+    const char *const title = title_of(page->line);
+    if (strcmp(title, page->title) != 0) {
+        print_styled(page->screen, BOLD, page->title = title);
         buffer_add(out, "\n");
     }
-    const size_t width = 2 + strlen(page->label);
+    const size_t width = 2 + strlen(page->line->label);
     page->column = width < VALUE_COLUMN ? VALUE_COLUMN : width + 1;
     buffer_add(out, "  ");
-    buffer_add(out, page->label);
+    buffer_add(out, page->line->label);
     buffer_repeat(out, ' ', page->column - width);
-    page->title_printed = page->line_open = true;
+    page->line_open = true;
 }
 
 /* Amounts are shown as rates, and times and levels as differences. */
@@ -192,15 +195,12 @@ void print_fields(const struct screen *screen, const struct options *options,
         const struct field *const field = &fields[id];
         if (field->label != NULL) {
             end_line(&page);
-            const char *const title = title_of(field);
-            page.title_printed &= strcmp(title, page.title) == 0;
-            page.title = title;
-            page.label = field->label;
+            page.line = field;
         }
         page.piece.length = 0;
         if (field->label != NULL && is_worth_showing(&page, id))
             print_head(&page, id);
-        else if (field->aside != NULL && is_worth_showing(&page, id))
+        else if (field->aside != NULL && page.line != NULL && is_worth_showing(&page, id))
             print_aside(&page, id);
     }
     end_line(&page);

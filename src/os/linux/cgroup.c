@@ -24,6 +24,7 @@ enum state read_cgroups(struct os_process *process, struct snapshot *snapshot)
     for (struct span line; span_take_line(&text, &line);) {
         span_take_until(&line, ':');
         const struct span controllers = span_take_until(&line, ':');
+        process->has_version_1_cgroups |= controllers.length > 0;
         for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHIES; hierarchy++)
             if (span_starts(line, "/") &&
                 (hierarchy == UNIFIED ? controllers.length == 0
@@ -48,10 +49,21 @@ static bool own_level_in(const struct os_process *process, enum hierarchy hierar
     return true;
 }
 
+static enum hierarchy hierarchy_of(const struct os_process *process, enum hierarchy controller)
+{
+    return process->cgroups[controller] != NULL ? controller : UNIFIED;
+}
+
 static bool own_level(const struct os_process *process, enum hierarchy controller,
                       struct level *level)
 {
-    return own_level_in(process, process->cgroups[controller] ? controller : UNIFIED, level);
+    return own_level_in(process, hierarchy_of(process, controller), level);
+}
+
+static bool is_in_host_root(const struct os_process *process, enum hierarchy hierarchy)
+{
+    const char *const path = process->cgroups[hierarchy];
+    return path != NULL && strcmp(path, "/") == 0 && paths_start_at_host_root();
 }
 
 static bool go_up(struct level *level)
@@ -106,7 +118,10 @@ static struct bound tightest(const struct level *own, void (*read_bound)(struct 
     struct level level = *own;
     do {
         struct bound bound = {.level = level};
-        read_bound(&bound);
+        if (level.path.length == 0 && paths_start_at_host_root())
+            bound.limit = absent(level.path.length == own->path.length ? UNLIMITED : UNSUPPORTED);
+        else
+            read_bound(&bound);
         if (is_unreadable(bound.limit.state))
             return (struct bound){.level = *own, .limit = bound.limit};
         if (is_present(bound.limit) && (!is_present(best.limit) || bound.room < best.room))
@@ -204,6 +219,10 @@ enum state read_cgroup_cpu(struct os_process *process, struct snapshot *snapshot
         {"throttled_time ", CGROUP_THROTTLED, 1},
         {"throttled_usec ", CGROUP_THROTTLED, MICROSECOND},
     };
+    if (is_in_host_root(process, hierarchy_of(process, BY_CPU))) {
+        snapshot->values[CGROUP_CPU_LIMIT] = absent(UNLIMITED);
+        return NONE;
+    }
     struct level own;
     if (!own_level(process, BY_CPU, &own))
         return UNSUPPORTED;
@@ -214,7 +233,7 @@ enum state read_cgroup_cpu(struct os_process *process, struct snapshot *snapshot
     snapshot->values[CGROUP_CPU_LIMIT_PATH] = path_of(&bound.level, snapshot);
     struct span text;
     const enum state state = read_at(&bound.level, "cpu.stat", &text);
-    store_keyed(snapshot, text, lines, COUNT_OF(lines));
+    store_keyed(snapshot, text, lines, COUNT_OF(lines), span_number);
     return state;
 }
 
@@ -227,6 +246,10 @@ static void read_task_bound(struct bound *bound)
 
 enum state read_cgroup_tasks(struct os_process *process, struct snapshot *snapshot)
 {
+    if (is_in_host_root(process, hierarchy_of(process, BY_PIDS))) {
+        snapshot->values[CGROUP_TASK_LIMIT] = absent(UNLIMITED);
+        return UNSUPPORTED;
+    }
     struct level own;
     if (!own_level(process, BY_PIDS, &own))
         return UNSUPPORTED;
@@ -240,6 +263,8 @@ enum state read_cgroup_tasks(struct os_process *process, struct snapshot *snapsh
 
 static struct value frozen_in(const struct os_process *process, enum hierarchy hierarchy)
 {
+    if (is_in_host_root(process, hierarchy))
+        return integer_value(false);
     struct level own;
     if (!own_level_in(process, hierarchy, &own))
         return absent(UNSUPPORTED);

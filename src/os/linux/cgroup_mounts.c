@@ -1,6 +1,7 @@
 #include "os/linux/cgroup_mounts.h"
 
 #include <stdatomic.h>
+#include <sys/stat.h>
 
 /* The last mount found for each hierarchy serves most other processes too. */
 static const struct cgroup_mount *_Atomic known[HIERARCHIES];
@@ -70,15 +71,49 @@ static bool try_mount(void *context, struct span line)
     return any_missing;
 }
 
+bool paths_start_at_host_root(void)
+{
+    static _Atomic enum { NOT_ASKED, YES, NO } answer;
+    struct span link;
+    if (answer == NOT_ASKED) /* the first namespace has this number on every kernel */
+        answer = procfs.live && read_link(procfs.dir, "self/ns/cgroup", &link) == PRESENT &&
+                         span_is(link, "cgroup:[4026531835]")
+                     ? YES
+                     : NO;
+    return answer == YES;
+}
+
+/* Spares most hosts the reading of mountinfo, which is the slowest file of a plain report. */
+static const struct cgroup_mount *usual_mount(const struct os_process *process,
+                                              enum hierarchy hierarchy)
+{
+    enum { ROOT_CGROUP_INODE = 1 };
+    static const struct cgroup_mount alone = {"", "/sys/fs/cgroup"};
+    static const struct cgroup_mount side_by_side[HIERARCHIES] = {
+        [BY_MEMORY] = {"", "/sys/fs/cgroup/memory"},   [UNIFIED] = {"", "/sys/fs/cgroup/unified"},
+        [BY_CPU] = {"", "/sys/fs/cgroup/cpu"},         [BY_PIDS] = {"", "/sys/fs/cgroup/pids"},
+        [BY_FREEZER] = {"", "/sys/fs/cgroup/freezer"},
+    };
+    const struct cgroup_mount *const mount =
+        process->has_version_1_cgroups ? &side_by_side[hierarchy] : &alone;
+    struct stat about;
+    return paths_start_at_host_root() && stat(mount->point, &about) == 0 &&
+                   about.st_ino == ROOT_CGROUP_INODE
+               ? mount
+               : NULL;
+}
+
 const struct cgroup_mount *find_cgroup_mount(const struct os_process *process,
                                              enum hierarchy hierarchy)
 {
     const char *const cgroup = process->cgroups[hierarchy];
     if (cgroup == NULL || !procfs.live)
         return NULL;
-    const struct cgroup_mount *const mount = known[hierarchy];
+    const struct cgroup_mount *mount = known[hierarchy];
     if (holds(mount, cgroup))
         return mount;
+    if (holds(mount = usual_mount(process, hierarchy), cgroup))
+        return known[hierarchy] = mount;
     struct search search = {.process = process};
     for (enum hierarchy other = 0; other < HIERARCHIES; other++)
         search.missing[other] =

@@ -8,6 +8,8 @@ struct cgroup_mount {
     const char *root, *point;
 };
 
+/* Whether "/" is the host's root cgroup, which has no limits and cannot be frozen. */
+bool paths_start_at_host_root(void);
 /* Whether a comma-separated list names the version 1 controller of the hierarchy. */
 bool names_controller(struct span controllers, enum hierarchy hierarchy);
 /* NULL if no mount holds the process's cgroup in that hierarchy. */

@@ -23,6 +23,7 @@ struct os_process {
     struct value voluntary_switches, involuntary_switches, descriptor_slots;
     /* Its path in each hierarchy, or NULL. */
     const char *cgroups[HIERARCHIES];
+    bool has_version_1_cgroups;
 };
 
 /* Whether stat hides addresses from us, and so wchan hides its answer. */

@@ -14,7 +14,7 @@
 
 enum {
     PROC_MAGIC = 0x9fa0,
-    FIRST_READ_BYTES = 4000,
+    FIRST_READ_BYTES = PATH_MAX,
     /* No file or line in /proc comes near this; a saved copy might name /dev/zero. */
     LONGEST_TEXT_BYTES = 16 << 20,
     MOST_KEYED_FIELDS = 24,
@@ -181,7 +181,7 @@ enum state list_ids(int parent, const char *name, int64_t first, struct arena *a
 }
 
 void store_keyed(struct snapshot *snapshot, struct span text, const struct keyed_field *keyed,
-                 size_t count)
+                 size_t count, struct value (*parse)(struct span text, int64_t scale))
 {
     const char *keys[MOST_KEYED_FIELDS] = {0};
     struct span found[MOST_KEYED_FIELDS];
@@ -189,16 +189,8 @@ void store_keyed(struct snapshot *snapshot, struct span text, const struct keyed
         keys[i] = keyed[i].key;
     span_find_keys(text, keys, count, found);
     for (size_t i = 0; i < count; i++) {
-        const struct span word = span_word(found[i], 0);
-        uint64_t number = 0;
-        if (found[i].at == NULL)
-            continue;
-        snapshot->values[keyed[i].id] = span_number(word, keyed[i].scale);
-        /* A limit too large to hold is as good as none. */
-        if (span_is(word, "unlimited") ||
-            (span_starts(span_of(keyed[i].key), "Max") && span_unsigned(word, 10, &number) &&
-             !is_present(snapshot->values[keyed[i].id])))
-            snapshot->values[keyed[i].id] = absent(UNLIMITED);
+        if (found[i].at != NULL)
+            snapshot->values[keyed[i].id] = parse(found[i], keyed[i].scale);
     }
 }
 

@@ -44,4 +44,4 @@ struct keyed_field {
     int64_t scale;
 };
 void store_keyed(struct snapshot *snapshot, struct span text, const struct keyed_field *keyed,
-                 size_t count);
+                 size_t count, struct value (*parse)(struct span text, int64_t scale));

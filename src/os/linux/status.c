@@ -96,7 +96,7 @@ static void store_memory(const struct os_process *process, struct snapshot *snap
     for (size_t i = 0; i < COUNT_OF(memory_lines); i++)
         values[memory_lines[i].id] = absent(has_memory(process) ? UNSUPPORTED : NONE);
     if (has_memory(process))
-        store_keyed(snapshot, text, memory_lines, COUNT_OF(memory_lines));
+        store_keyed(snapshot, text, memory_lines, COUNT_OF(memory_lines), span_number);
     for (size_t i = 0; process->imitated && i < COUNT_OF(memory_lines); i++)
         if (integer_or(values[memory_lines[i].id], 1) == 0)
             values[memory_lines[i].id] = absent(UNSUPPORTED);
@@ -270,8 +270,19 @@ enum state read_io(struct os_process *process, struct snapshot *snapshot)
     if (state == DENIED && process->live_dir != process->dir)
         state =
             read_file(procfs.dir, id_path(path, process->live_stat.numbers[STAT_PID], "io"), &text);
-    store_keyed(snapshot, text, lines, COUNT_OF(lines));
+    store_keyed(snapshot, text, lines, COUNT_OF(lines), span_number);
     return state;
+}
+
+/* A limit too large to hold is as good as none. */
+static struct value parse_limit(struct span text, int64_t scale)
+{
+    const struct span word = span_take_word(&text);
+    uint64_t number = 0;
+    if (!span_unsigned(word, 10, &number))
+        return absent(span_is(word, "unlimited") ? UNLIMITED : FAILED);
+    return number <= (uint64_t)(INT64_MAX / scale) ? scaled((int64_t)number, scale)
+                                                   : absent(UNLIMITED);
 }
 
 enum state read_limits(struct os_process *process, struct snapshot *snapshot)
@@ -294,11 +305,10 @@ enum state read_limits(struct os_process *process, struct snapshot *snapshot)
     };
     struct span text;
     const enum state state = read_file(process->dir, "limits", &text);
-    store_keyed(snapshot, text, lines, COUNT_OF(lines));
+    store_keyed(snapshot, text, lines, COUNT_OF(lines), parse_limit);
     const struct span hard = span_word(span_find_key(text, "Max open files"), 1);
     if (hard.length > 0)
-        snapshot->values[FILES_HARD_LIMIT] =
-            span_is(hard, "unlimited") ? absent(UNLIMITED) : span_number(hard, 1);
+        snapshot->values[FILES_HARD_LIMIT] = parse_limit(hard, 1);
     return state;
 }
 
