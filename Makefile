@@ -61,7 +61,7 @@ man: pstat
 clean:
 	rm -rf build dist pstat
 
-include tests/tests.mk tests/bench/bench.mk scripts/release.mk scripts/lint.mk
+include tests/tests.mk scripts/release.mk scripts/lint.mk
 -include $(shell find build -name '*.d' ! -path 'build/dist/*' 2>/dev/null)
 
 .PHONY: install uninstall man clean

@@ -15,8 +15,8 @@ lint-format:
 
 # The source alone: for Linux with both compilers, and for macOS against Apple's headers.
 lint-types:
-	gcc $(LINT_FLAGS) $(STRICT) pstat.c $(SHARED_SOURCES) $(linux_SOURCES)
-	clang $(LINT_FLAGS) $(STRICT) pstat.c $(SHARED_SOURCES) $(linux_SOURCES)
+	gcc $(LINT_FLAGS) $(STRICT) pstat.c $(SHARED_SOURCES) $(linux_SOURCES) src/os/linux/static/*.c
+	clang $(LINT_FLAGS) $(STRICT) pstat.c $(SHARED_SOURCES) $(linux_SOURCES) src/os/linux/static/*.c
 	clang -target arm64-apple-macos13 -nostdlibinc -isystem $(APPLE_HEADERS) -idirafter /usr/include \
 		$(LANGUAGE) $(darwin_FLAGS) $(WARNINGS) $(STRICT) pstat.c $(SHARED_SOURCES) $(darwin_SOURCES)
 

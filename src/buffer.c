@@ -19,14 +19,6 @@ char *buffer_reserve(struct buffer *buffer, size_t more)
     return buffer->bytes + buffer->length;
 }
 
-void buffer_append(struct buffer *buffer, const char *bytes, size_t length)
-{
-    if (length == 0)
-        return;
-    memcpy(buffer_reserve(buffer, length), bytes, length);
-    buffer->length += length;
-}
-
 void buffer_repeat(struct buffer *buffer, char byte, size_t count)
 {
     memset(buffer_reserve(buffer, count), byte, count);

@@ -13,7 +13,6 @@ struct buffer {
 
 /* Makes room for `more` bytes and a NUL after the end, and returns that end. */
 char *buffer_reserve(struct buffer *buffer, size_t more);
-void buffer_append(struct buffer *buffer, const char *bytes, size_t length);
 void buffer_repeat(struct buffer *buffer, char byte, size_t count);
 void buffer_integer(struct buffer *buffer, int64_t number);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
@@ -26,7 +25,17 @@ struct span buffer_span(struct buffer *buffer);
 const char *buffer_finish(struct buffer *buffer, struct arena *arena);
 void buffer_free(struct buffer *buffer);
 
-/* Inline, so that the length of a literal is known when compiling. */
+/* Inline, so that a literal's length is known when compiling, and it is copied without a call. */
+static inline void buffer_append(struct buffer *buffer, const char *bytes, size_t length)
+{
+    if (length == 0)
+        return;
+    if (buffer->capacity - buffer->length <= length)
+        buffer_reserve(buffer, length);
+    memcpy(buffer->bytes + buffer->length, bytes, length);
+    buffer->length += length;
+}
+
 static inline void buffer_add(struct buffer *buffer, const char *text)
 {
     buffer_append(buffer, text, strlen(text));

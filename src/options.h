@@ -6,7 +6,6 @@
 #include "fields/field.h"
 
 enum { EXIT_UNREPORTED = 1, EXIT_USAGE = 2, EXIT_MISMATCH = 3 };
-enum { MOST_OUTPUT_COLUMNS = 512 };
 
 enum action { ACTION_REPORT, ACTION_HELP, ACTION_VERSION, ACTION_LIST_FIELDS, ACTION_SCHEMA };
 enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
@@ -24,7 +23,7 @@ struct options {
     size_t pid_count;
     bool json, all;
     /* From -o, in its order. */
-    struct output_column columns[MOST_OUTPUT_COLUMNS];
+    struct output_column *columns;
     size_t column_count;
     bool shown[FIELD_COUNT];
     bool tables[TABLE_COUNT];

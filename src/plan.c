@@ -4,6 +4,8 @@
 
 void plan_add_sources(struct plan *plan, source_set wanted)
 {
+    if ((wanted & ~plan->sources) == 0)
+        return;
     source_set added = wanted & sources_of_system(os_system);
     while ((added &= ~plan->sources) != 0) {
         const int source = __builtin_ctzll(added);

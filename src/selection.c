@@ -4,7 +4,7 @@
 
 #include "output/escape.h"
 
-enum { LONGEST_KEY = 64, MOST_SUGGESTIONS = 3 };
+enum { LONGEST_KEY = 64, MOST_SUGGESTIONS = 3, MOST_OUTPUT_COLUMNS = 512 };
 
 static size_t edit_distance(struct span typed, const char *known)
 {
@@ -122,6 +122,8 @@ static bool add_key(struct options *options, struct span typed)
 
 static bool add_keys(struct options *options, struct span keys)
 {
+    options->columns =
+        arena_allocate(&options->arena, MOST_OUTPUT_COLUMNS * sizeof *options->columns);
     for (struct span key; (key = span_take_item(&keys)).length > 0;)
         if (!add_key(options, key))
             return false;

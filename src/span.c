@@ -6,7 +6,7 @@
 
 static bool is_space(char byte)
 {
-    return byte == ' ' || (byte >= '\t' && byte <= '\r');
+    return (uint8_t)byte <= ' ' && (byte == ' ' || (byte >= '\t' && byte <= '\r'));
 }
 
 static struct span trim_start(struct span text)
@@ -102,9 +102,9 @@ bool span_unsigned(struct span digits, unsigned base, uint64_t *number)
     uint64_t sum = 0;
     for (size_t i = 0; i < digits.length; i++) {
         const unsigned digit = digit_value(digits.at[i]);
-        if (digit >= base || __builtin_mul_overflow(sum, base, &sum) ||
-            __builtin_add_overflow(sum, digit, &sum))
+        if (digit >= base || (sum >> 56 != 0 && sum > (UINT64_MAX - digit) / base))
             return false;
+        sum = sum * base + digit;
     }
     *number = sum;
     return digits.length > 0;

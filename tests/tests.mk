@@ -70,22 +70,30 @@ test-sanitized: build/sanitized/pstat build/sanitized/unit-tests build/release/p
 test-sim: build/sim/pstat build/release/darwin-tests
 	PSTAT=build/sim/pstat build/release/darwin-tests $(RUN_TESTS)
 
-CAN_SANITIZE = echo 'int main(void) { return 0; }' | \
+CAN_SANITIZE = mkdir -p build && echo 'int main(void) { return 0; }' | \
 	$(CC) $(SANITIZE) -x c -o build/sanitizer-probe - 2>/dev/null && build/sanitizer-probe
+CAN_SIMULATE = [ $(OS) = linux ] && [ -d "$(APPLE_HEADERS)" ]
 
+# All that `make test` will run, for building in parallel beforehand.
+test-programs: pstat build/release/unit-tests build/release/program-tests
+	@if $(CAN_SANITIZE); then \
+		$(MAKE) build/sanitized/pstat build/sanitized/unit-tests && \
+		if $(CAN_SIMULATE); then $(MAKE) sim build/release/darwin-tests; fi; \
+	fi
+
+# With REQUIRE_ALL=1 a skipped suite is a failure.
 test: test-plain
 	@if ! { $(CAN_SANITIZE); }; then \
 		echo "SKIPPED: the sanitized and macOS simulator suites ($(CC) has no ASan and UBSan)"; \
-	elif [ $(OS) != linux ] || [ ! -d "$(APPLE_HEADERS)" ]; then \
-		$(MAKE) test-sanitized && \
-		echo "SKIPPED: the macOS simulator suites (they need Linux and zig; set ZIG)"; \
-	else \
+		[ -z "$(REQUIRE_ALL)" ]; \
+	elif $(CAN_SIMULATE); then \
 		$(MAKE) test-sanitized && $(MAKE) test-sim; \
+	else \
+		$(MAKE) test-sanitized && \
+		echo "SKIPPED: the macOS simulator suites (they need Linux and zig; set ZIG)" && \
+		[ -z "$(REQUIRE_ALL)" ]; \
 	fi
 
-build/release/bench: $(call objects,release,$(wildcard tests/bench/*.c))
-	$(CC) -pthread $(LDFLAGS) -o $@ $^
+include tests/fuzz/fuzz.mk tests/vm/vm.mk tests/soak/soak.mk tests/bench/bench.mk
 
--include tests/fuzz/fuzz.mk tests/vm/vm.mk tests/soak/soak.mk
-
-.PHONY: sim test test-plain test-sanitized test-sim
+.PHONY: sim test test-programs test-plain test-sanitized test-sim

@@ -8,6 +8,8 @@
 
 #define BAD_BYTE UINT32_MAX
 
+enum { LONGEST_CHARACTER = 4 };
+
 static void use_utf8(void)
 {
     setlocale(LC_CTYPE, UTF8_LOCALE);
@@ -25,7 +27,7 @@ static uint32_t take_character(struct span *rest)
         wchar_t wide = 0;
         length = mbrtowc(&wide, rest->at, rest->length, &state);
         character = (uint32_t)wide;
-        if (length < 2 || length > 4 || character > 0x10FFFF) {
+        if (length < 2 || length > LONGEST_CHARACTER || character > 0x10FFFF) {
             length = 1;
             character = BAD_BYTE;
         }
@@ -63,29 +65,24 @@ static void add_escape(struct buffer *out, uint32_t character, uint8_t first_byt
         buffer_printf(out, "\\u%04x", character);
 }
 
-size_t escape_text(struct buffer *out, const char *text)
+void escape_text(struct buffer *out, const char *text)
 {
-    size_t width = 0;
-    for (struct span rest = span_of(text); rest.length > 0;) {
+    for (;;) {
         size_t plain = 0;
-        while (is_plain_ascii(rest.at[plain]))
+        while (is_plain_ascii(text[plain]))
             plain++;
-        buffer_append(out, rest.at, plain);
-        width += plain;
-        if ((rest = span_after(rest, plain)).length == 0)
-            break;
-        const char *const start = rest.at;
+        buffer_append(out, text, plain);
+        const char *const start = text + plain;
+        if (*start == '\0')
+            return;
+        struct span rest = {start, strnlen(start, LONGEST_CHARACTER)};
         const uint32_t character = take_character(&rest);
-        if (character < 0xA0 || character == BAD_BYTE || is_deceptive(character)) {
-            const size_t before = out->length;
+        text = rest.at;
+        if (character < 0xA0 || character == BAD_BYTE || is_deceptive(character))
             add_escape(out, character, (uint8_t)*start);
-            width += out->length - before;
-        } else {
-            buffer_append(out, start, (size_t)(rest.at - start));
-            width += width_of(character);
-        }
+        else
+            buffer_append(out, start, (size_t)(text - start));
     }
-    return width;
 }
 
 size_t text_width(struct span text)

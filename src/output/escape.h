@@ -5,10 +5,10 @@
 
 /*
  * Appends `text` with backslash escapes for the backslash, controls, invisible and direction-
- * changing characters, and bytes that are not UTF-8. Returns its width in terminal columns.
+ * changing characters, and bytes that are not UTF-8.
  */
-size_t escape_text(struct buffer *out, const char *text);
-/* The width of text that escape_text has written. */
+void escape_text(struct buffer *out, const char *text);
+/* The width, in terminal columns, of text that escape_text has written. */
 size_t text_width(struct span text);
 /* How many bytes from the start of such text fit in `width` columns. */
 size_t bytes_in_width(struct span text, size_t width);

@@ -5,7 +5,7 @@
 #include "output/output.h"
 #include "units.h"
 
-enum { VALUE_COLUMN = 14, ASIDE_COLUMN = 25, MOST_LINES_WITH_ALL = 24 };
+enum { VALUE_COLUMN = 14, ASIDE_COLUMN = 25, MOST_LINES_WITH_ALL = 24, USUAL_SCREEN_BYTES = 1800 };
 
 struct page {
     const struct screen *screen;
@@ -34,9 +34,9 @@ static const char *title_of(const struct field *field)
         {"cgroup.", "Files and limits"},
         {"host.", "Host"},
     };
-    const struct span key = span_of(field->key);
     for (size_t i = 0; i < COUNT_OF(titles); i++)
-        if (span_starts(key, titles[i].section))
+        if (field->key[0] == titles[i].section[0] &&
+            span_starts(span_of(field->key), titles[i].section))
             return titles[i].title;
     return "Other";
 }
@@ -51,7 +51,7 @@ static void open_line(struct page *page)
 {
     struct buffer *const out = page->screen->out;
     const char *const title = title_of(page->line);
-    if (strcmp(title, page->title) != 0) {
+    if (title != page->title && strcmp(title, page->title) != 0) {
         print_styled(page->screen, BOLD, page->title = title);
         buffer_add(out, "\n");
     }
@@ -191,6 +191,7 @@ void print_fields(const struct screen *screen, const struct options *options,
                   const struct report *report)
 {
     struct page page = {.screen = screen, .options = options, .report = report, .title = ""};
+    buffer_reserve(screen->out, USUAL_SCREEN_BYTES);
     EACH_FIELD (id) {
         const struct field *const field = &fields[id];
         if (field->label != NULL) {

@@ -2,6 +2,9 @@
 STATIC_PSTAT := dist/pstat-linux-$(shell uname -m)
 BENCH ?=
 
+build/release/bench: $(call objects,release,$(wildcard tests/bench/*.c))
+	$(CC) -pthread $(LDFLAGS) -o $@ $^
+
 bench: pstat build/release/bench $(if $(shell command -v $(ZIG)),$(STATIC_PSTAT))
 	@build/release/bench ./pstat $(STATIC_PSTAT) "$(BENCH)"
 

@@ -146,8 +146,7 @@ static size_t expect_reasons(json_t *report, json_t *object, const char *prefix)
     size_t nulls = 0;
     const char *name;
     json_t *value;
-    json_object_foreach(object, name, value)
-    {
+    json_object_foreach (object, name, value) {
         if (json_is_null(value))
             nulls += reason_at(report, format("%s%s", prefix, name)) != NULL;
         else if (!contains(name, "_total"))

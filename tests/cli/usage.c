@@ -134,7 +134,7 @@ Test(usage, each_key_of_a_report_is_listed_and_can_be_asked_for)
         json_t *const section = json_at(report, sections[i]);
         const char *name;
         json_t *value;
-        json_object_foreach(section, name, value)
+        json_object_foreach (section, name, value)
             cr_expect(contains(list, format("\n%s.%s\t", sections[i], name)), "%s", name);
         cr_expect_eq(count_of(PSTAT("-o", sections[i], pid).out, '\t') + 1,
                      json_object_size(section), "%s", sections[i]);

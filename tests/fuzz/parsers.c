@@ -116,9 +116,9 @@ void fuzz_escape(struct span input)
     const char *const text = arena_copy(&arena, input.at, input.length);
     struct buffer escaped = {0};
     struct buffer out = {0};
-    const size_t width = escape_text(&escaped, text);
+    escape_text(&escaped, text);
+    const size_t width = text_width(buffer_span(&escaped));
     REQUIRE(is_harmless(escaped.bytes, escaped.length, ""));
-    REQUIRE(width == text_width(buffer_span(&escaped)));
     const struct span half = {escaped.bytes, bytes_in_width(buffer_span(&escaped), width / 2)};
     REQUIRE(text_width(half) <= width / 2 && is_harmless(half.at, half.length, ""));
 

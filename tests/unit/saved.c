@@ -27,8 +27,7 @@ static void expect_row(const struct table_layout *layout, const struct value *ro
 {
     const char *key;
     json_t *cell;
-    json_object_foreach(json, key, cell)
-    {
+    json_object_foreach (json, key, cell) {
         const size_t column = column_named(layout, key);
         if (strcmp(key, "absent") == 0)
             continue;
