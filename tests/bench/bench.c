@@ -58,8 +58,8 @@ static const struct scenario {
      be_idle,
      0,
      1000,
-     {PS_SUMMARY, "pstat " SAME_FIELDS " {}", "static " SAME_FIELDS " {}", "pstat {}",
-      "pstat -j {}", "pstat --since " SAVED " {}"}},
+     {"ps -p {} -o pid,ppid,stat,time,rss,vsz,nlwp,user,args", "pstat " SAME_FIELDS " {}",
+      "static " SAME_FIELDS " {}", "pstat {}", "pstat -j {}", "pstat --since " SAVED " {}"}},
     {"comparison", be_idle, 0, 1, {"top -b -n1 -w512 -p {}", "pstat -c {}"}},
 };
 

@@ -53,12 +53,6 @@ void expect_row(json_t *report, const char *table, const char *column, const cha
     expect(row_with(report, table, column, value), facts);
 }
 
-size_t count_at(json_t *json, const char *path)
-{
-    cr_assert(json_is_array(json_at(json, path)), "%s is no array", path);
-    return json_array_size(json_at(json, path));
-}
-
 void expect_text(const char *text, const char *part)
 {
     cr_expect(contains(text, part), "[%s] no '%s' in: %s", current_scenario, part, text);

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "support/run.h"
+#include "support/staging.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define EACH(item, array) \
@@ -23,5 +23,4 @@ void expect(json_t *json, const char *facts);
 /* The same for the row whose `column` is `value`. */
 void expect_row(json_t *report, const char *table, const char *column, const char *value,
                 const char *facts);
-size_t count_at(json_t *json, const char *path);
 void expect_text(const char *text, const char *part);
