@@ -29,7 +29,7 @@ tidy_flags = $(if $(filter $(1),$(APPLE_SOURCES)),\
 	$(LANGUAGE) -target x86_64-apple-macos13 -nostdlibinc -isystem $(APPLE_HEADERS),\
 	$(LINT_FLAGS) $(TEST_FLAGS))
 
-build/tidy/%.c: %.c .clang-tidy $(shell find src tests -name '*.h' -o -name '*.def')
+build/tidy/%.c: %.c .clang-tidy tests/.clang-tidy $(shell find src tests -name '*.h' -o -name '*.def')
 	@mkdir -p $(@D)
 	clang-tidy --quiet $< -- $(call tidy_flags,$<) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@

@@ -41,9 +41,9 @@ bool parse_clock(struct span text, double *nanoseconds, double *step)
 
 bool parse_size(struct span text, double plain_unit, double *bytes, double *step)
 {
-    static const char letters[] = "bkmgtpe";
+    static const char letters[] = {'b', 'k', 'm', 'g', 't', 'p', 'e'};
     const char *const letter =
-        text.length > 0 ? memchr(letters, text.at[text.length - 1] | 0x20, strlen(letters)) : NULL;
+        text.length > 0 ? memchr(letters, text.at[text.length - 1] | 0x20, sizeof letters) : NULL;
     const double unit =
         letter != NULL ? (double)(INT64_C(1) << 10 * (letter - letters)) : plain_unit;
     text.length -= letter != NULL;

@@ -179,6 +179,6 @@ Test(linux_maps, totals_agree_with_the_kernel_and_shared_pages_count_once)
     EXPECT_TEXT(report, "maps.0.kind", "anonymous");
     cr_assert_float_eq(number_at(report, "maps.0.pss_bytes"), 12.0 * MIB, 1.0 * MIB);
     cr_assert_geq(integer_at(row_with(report, "maps", "name", "[shared]"), "rss_bytes"), 4 * MIB);
-    cr_assert_geq(integer_at(report, "tree_total.rss_bytes"), 4 * 48 * MIB);
+    cr_assert_geq(integer_at(report, "tree_total.rss_bytes"), 4 * (48 * MIB));
     cr_assert_float_eq(number_at(report, "tree_total.pss_bytes"), 56.0 * MIB, 4.0 * MIB);
 }

@@ -220,7 +220,8 @@ static void be_unusual(void)
     target_skips_unless(setpriority(PRIO_PROCESS, 0, 5) == 0 &&
                         sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){99}) == 0 &&
                         setresuid(7, 4000000000U, 7) == 0);
-    mmap(NULL, (size_t)5 << 40, PROT_NONE, MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0);
+    target_skips_unless(mmap(NULL, (size_t)5 << 40, PROT_NONE,
+                             MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0) != MAP_FAILED);
 }
 
 Test(peers, real_time_priority_a_large_uid_and_terabytes_match_for_any_reader)

@@ -84,6 +84,34 @@ static void hide_other_users(void)
     as_other_user();
 }
 
+static void become_the_user_with_a_child_of_root(void)
+{
+    const pid_t child = fork();
+    if (child == 0)
+        sleep_forever(NULL);
+    shared_numbers[0] = child;
+    as_other_user();
+    target_needs(prctl(PR_SET_DUMPABLE, 1) == 0);
+}
+
+Test(readers, a_child_that_hidepid_hides_is_listed_and_counted)
+{
+    require_root();
+    if (access("/proc/thread-self/children", F_OK) != 0)
+        cr_skip_test("this kernel does not list a thread's children");
+    start_contained(become_the_user_with_a_child_of_root);
+    for (int level = 1; level <= 2; level++) {
+        mount_options = format("hidepid=%d", level);
+        json_t *const report = REPORT_IF_PREPARED(hide_other_users, "-a", "--tree", CONTAINED_PID);
+        json_t *const child = row_with(report, "tree", "pid", decimal(shared_numbers[0]));
+        cr_assert_not_null(child, "%s", mount_options);
+        cr_expect_str_eq(reason_at(child, "rss_bytes"), "denied");
+        cr_expect_eq(integer_at(report, "process.children"), 1);
+        cr_expect_eq(integer_at(report, "tree_total.unreadable"), 1);
+        cr_expect(flag_at(report, "tree_total.lower_bound"));
+    }
+}
+
 Test(readers, hidepid_is_told_from_no_such_process)
 {
     require_root();

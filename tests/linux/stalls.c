@@ -46,7 +46,7 @@ static void stick_with_the_memory_lock(void)
     const int direct = open_on_mount(O_RDWR);
     target_needs(posix_fadvise(cached, 0, 4096, POSIX_FADV_WILLNEED) == 0);
     target_ready();
-    mmap(NULL, 4096, PROT_READ, MAP_PRIVATE, direct, 0);
+    (void)mmap(NULL, 4096, PROT_READ, MAP_PRIVATE, direct, 0);
 }
 
 static pid_t start_stuck(void (*arrange)(void))

@@ -72,7 +72,7 @@ static void keep_reusing(pid_t pid)
     char pace[32], life[32], path[32];
     numbered(pace, "", 500 << (pid - FIRST_PID));
     for (int count = 0;; count = (count + 1) % LIVES) {
-        const rlim_t limit = (rlim_t)(FIRST_FILE_LIMIT + count);
+        const rlim_t limit = FIRST_FILE_LIMIT + (rlim_t)count;
         need(chdir(numbered(path, "/tmp/life-", count)) == 0 &&
                  setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit, FIRST_FILE_LIMIT + LIVES}) == 0,
              "mark a process");

@@ -65,8 +65,8 @@ int main(int argc, char **argv)
     if (argc != 3 || open(argv[0], O_RDONLY | O_CLOEXEC) < 0)
         return EXIT_FAILURE;
     const int64_t number = argv[0][strlen(argv[0]) - 1] - '0';
-    mmap(NULL, (size_t)((number + 1) * GHOST_BYTES), PROT_NONE,
-         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    (void)mmap(NULL, (size_t)((number + 1) * GHOST_BYTES), PROT_NONE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     for (unsigned steps = below(5); steps > 0; steps--)
         stir();
 

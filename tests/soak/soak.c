@@ -153,7 +153,7 @@ static void run(struct call *call)
 static void find_least_memory(void)
 {
     struct call call = {&(struct mode){"--version"}, LITTLE_MEMORY, .status = 1};
-    while (call.status != 0 && (least_memory += MEMORY_STEP) < 64 * MEMORY_STEP) {
+    while (call.status != 0 && (least_memory += MEMORY_STEP) < (rlim_t)64 * MEMORY_STEP) {
         run(&call);
         free(call.out);
         free(call.err);

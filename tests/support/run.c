@@ -137,7 +137,7 @@ void require_root(void)
     /* The checkout may be closed to the other user. */
     const char *const copy = format("%s/pstat", scratch_dir());
     if (strcmp(program(), copy) != 0)
-        cr_assert_eq(COMMAND("install", "-m", "755", program(), copy).status, 0);
+        cr_assert(COMMAND("cp", program(), copy).status == 0 && chmod(copy, 0755) == 0);
     program_path = copy;
 }
 

@@ -72,7 +72,7 @@ int connect_loopback(int port)
 
 int port_of(int fd)
 {
-    struct sockaddr_in6 address; /* both families keep the port in the same place */
+    struct sockaddr_in6 address = {0}; /* both families keep the port in the same place */
     target_needs(getsockname(fd, (void *)&address, &(socklen_t){sizeof address}) == 0);
     return ntohs(address.sin6_port);
 }

@@ -1,7 +1,9 @@
 #include "os/linux/cgroup_mounts.h"
 
+#include <linux/magic.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 
 /* The last mount found for each hierarchy serves most other processes too. */
 static const struct cgroup_mount *_Atomic known[HIERARCHIES];
@@ -97,10 +99,12 @@ static const struct cgroup_mount *usual_mount(const struct os_process *process,
     const struct cgroup_mount *const mount =
         process->has_version_1_cgroups ? &side_by_side[hierarchy] : &alone;
     struct stat about;
-    return paths_start_at_host_root() && stat(mount->point, &about) == 0 &&
-                   about.st_ino == ROOT_CGROUP_INODE
-               ? mount
-               : NULL;
+    struct statfs file_system;
+    const bool is_whole_hierarchy =
+        paths_start_at_host_root() && stat(mount->point, &about) == 0 &&
+        about.st_ino == ROOT_CGROUP_INODE && statfs(mount->point, &file_system) == 0 &&
+        file_system.f_type == (hierarchy == UNIFIED ? CGROUP2_SUPER_MAGIC : CGROUP_SUPER_MAGIC);
+    return is_whole_hierarchy ? mount : NULL;
 }
 
 const struct cgroup_mount *find_cgroup_mount(const struct os_process *process,
@@ -112,8 +116,11 @@ const struct cgroup_mount *find_cgroup_mount(const struct os_process *process,
     const struct cgroup_mount *mount = known[hierarchy];
     if (holds(mount, cgroup))
         return mount;
-    if (holds(mount = usual_mount(process, hierarchy), cgroup))
-        return known[hierarchy] = mount;
+    mount = usual_mount(process, hierarchy);
+    if (holds(mount, cgroup)) {
+        known[hierarchy] = mount;
+        return mount;
+    }
     struct search search = {.process = process};
     for (enum hierarchy other = 0; other < HIERARCHIES; other++)
         search.missing[other] =

@@ -102,7 +102,7 @@ static enum state store_link(const struct os_process *process, struct snapshot *
     const enum state state = read_link(process->live_dir, link, &path);
     if (state != PRESENT)
         return state;
-    struct file_facts facts;
+    struct file_facts facts = {0};
     const bool has_facts = span_contains(path, " (deleted)") &&
                            cached_facts(process->live_dir, link, &facts) == PRESENT;
     const bool deleted = take_deleted_mark(process, &path, has_facts ? &facts : NULL);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -13,7 +14,6 @@
 #include "work.h"
 
 enum {
-    PROC_MAGIC = 0x9fa0,
     FIRST_READ_BYTES = PATH_MAX,
     /* No file or line in /proc comes near this; a saved copy might name /dev/zero. */
     LONGEST_TEXT_BYTES = 16 << 20,
@@ -208,7 +208,7 @@ enum state os_start(const char *root)
     work_enter_call();
     const int result = fstatfs(procfs.dir, &file_system);
     work_leave_call();
-    procfs.live = result == 0 && file_system.f_type == PROC_MAGIC;
+    procfs.live = result == 0 && file_system.f_type == PROC_SUPER_MAGIC;
     if (root != NULL)
         return PRESENT;
 
