@@ -12,10 +12,12 @@
 #include "timing.h"
 
 #define SAVED "build/bench-saved.json"
+#define READS "build/bench-reads"
 #define PS_SUMMARY "ps -q {} -o pid,ppid,stat,time,rss,vsz,nlwp,user,args"
 #define SAME_FIELDS \
     "-o process.pid,process.ppid,process.state,cpu.total_seconds,memory.rss_bytes," \
     "memory.virtual_bytes,process.threads,process.user,process.args"
+#define SAME_READS "the same reads alone"
 #define PS_THREADS "ps -L -q {} -o tid,stat,time,pri,wchan,comm"
 #define PS_CHILDREN "ps --ppid {} -o pid,ppid,stat,time,rss,pss,comm"
 #define TABLE(option) "pstat " option " {}", "pstat -j " option " {}", "static " option " {}"
@@ -31,14 +33,16 @@ static const struct scenario {
      be_idle,
      0,
      1,
-     {"prtstat {}", "pidstat -urdw -p {}", PS_SUMMARY, "static {}", "static -j {}",
-      "static " SAME_FIELDS " {}", "static --since " SAVED " {}", "pstat {}", "pstat -j {}"}},
-    {"small process, in full",
+     {"prtstat {}", "pidstat -urdw -p {}", SAME_READS, "static {}", "static -j {}",
+      "static " SAME_FIELDS " {}", "static --since " SAVED " {}"}},
+    {"small process, beside ps",
      be_idle,
      0,
      1,
-     {"pmap -x {}", "lsof -nP -p {}", PS_THREADS, "static -a {}", "static -t {}", "static -f {}",
-      "static -m {}", "static --tree {}"}},
+     {PS_SUMMARY, "pstat {}", "pstat -j {}", "pstat " SAME_FIELDS " {}", "pstat -a {}"}},
+    {"small process, threads", be_idle, 0, 1, {PS_THREADS, TABLE("-t")}},
+    {"small process, files", be_idle, 0, 1, {"lsof -nP -p {}", TABLE("-f")}},
+    {"small process, mappings", be_idle, 0, 1, {"pmap -x {}", TABLE("-m")}},
     {"4 GiB resident", hold_mebibytes, 4096, 1, {PS_SUMMARY, "pstat {}", "static {}"}},
     {"4 GiB resident, PSS", hold_mebibytes, 4096, 1, {"ps -q {} -o pss", "pstat -a {}"}},
     {"19,000 files, summary", hold_files, 19000, 1, {PS_SUMMARY, "pstat {}", "static {}"}},
@@ -81,8 +85,22 @@ static void print_program(FILE *line, const char *name, size_t length)
     fputs(path, line);
 }
 
+static char *same_reads(pid_t pid)
+{
+    char *text = calloc(1, BUFSIZ);
+    snprintf(text, BUFSIZ, "tests/bench/floor/command %s %d", static_program, pid);
+    FILE *const printed = run_into(text, READS) ? fopen(READS, "r") : NULL;
+    if (printed == NULL || fgets(text, BUFSIZ, printed) == NULL)
+        *text = '\0';
+    if (printed != NULL)
+        fclose(printed);
+    return text;
+}
+
 static char *expand(const char *command, const pid_t *pids, long count)
 {
+    if (strcmp(command, SAME_READS) == 0)
+        return same_reads(pids[0]);
     char *text = NULL;
     size_t size = 0;
     FILE *const line = open_memstream(&text, &size);
@@ -100,10 +118,15 @@ static char *expand(const char *command, const pid_t *pids, long count)
 static void print_row(const char *title, const char *command, const struct timing *timing,
                       const struct timing *peer)
 {
-    const char *const fields = strstr(command, " -o ");
-    const char *const end = fields != NULL ? fields : strstr(command, " {}");
-    const int length = (int)(end != NULL ? (size_t)(end - command) : strlen(command));
-    printf("| %s | `%.*s%s` | ", title, length, command, fields != NULL ? " -o ..." : "");
+    /* Up to the PID or the first long argument. */
+    size_t length = strcspn(command, "{/");
+    const char *const fields = strstr(command, "-o process");
+    if (fields != NULL)
+        length = (size_t)(fields - command) + strlen("-o");
+    if (command[length] == '/')
+        length = (size_t)((const char *)memrchr(command, ' ', length) - command);
+    length -= command[length - 1] == ' ';
+    printf("| %s | %.*s | ", title, (int)length, command);
     if (timing->failed)
         printf("missing or failed | | |\n");
     else if (timing == peer || peer->failed)

@@ -120,6 +120,9 @@ pid_t start_target(arrangement *arrange, long size)
         setsid();
         for (int fd = 0, null = open("/dev/null", O_RDWR); fd <= STDERR_FILENO; fd++)
             dup2(null, fd);
+        for (int fd = STDERR_FILENO + 1; fd < 1024; fd++)
+            if (fd != ready[1])
+                close(fd);
         struct rlimit files;
         getrlimit(RLIMIT_NOFILE, &files);
         files.rlim_cur = files.rlim_max;
@@ -127,7 +130,6 @@ pid_t start_target(arrangement *arrange, long size)
         const bool arranged = arrange(size);
         if (write(ready[1], &arranged, 1) != 1)
             _exit(1);
-        close(ready[0]);
         close(ready[1]);
         sleep_forever(NULL);
     }

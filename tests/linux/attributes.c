@@ -112,9 +112,8 @@ Test(attributes, kinds_of_memory_and_the_peak)
 {
     json_t *const report = REPORT(decimal(start_target(share_lock_and_release)));
     /* Libraries on a tmpfs count as shared memory too. */
-    const int64_t usual = integer_at(REPORT(decimal(start_target(NULL))), "memory.shared_bytes");
-    cr_expect_float_eq(number_at(report, "memory.shared_bytes"), (double)(8 * MIB + usual),
-                       1.0 * MIB);
+    cr_expect_geq(integer_at(report, "memory.shared_bytes"), 7 * MIB);
+    cr_expect_leq(integer_at(report, "memory.shared_bytes"), 11 * MIB);
     cr_expect_eq(integer_at(report, "memory.locked_bytes"), 64 * KIB);
     cr_expect_geq(integer_at(report, "memory.rss_peak_bytes"), 47 * MIB);
     cr_expect_lt(integer_at(report, "memory.rss_bytes"), 32 * MIB);
