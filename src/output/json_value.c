@@ -7,6 +7,8 @@
 #include "output/format.h"
 #include "units.h"
 
+enum { DELETE = 0x7f };
+
 static void *allocate(size_t size)
 {
     return reallocate(NULL, size);
@@ -134,23 +136,31 @@ json_t *json_child(json_t *parent, struct span key)
     return child;
 }
 
-/* DEL is the one control character that jansson leaves raw. */
-static int append_piece(const char *bytes, size_t length, void *context)
+static int append_piece(const char *bytes, size_t length, void *out)
 {
-    struct buffer *const out = context;
-    for (size_t i = 0; i < length; i++) {
-        if (out->capacity - out->length < sizeof "\\u007F")
-            buffer_reserve(out, length - i + sizeof "\\u007F");
-        if (bytes[i] == 0x7f)
+    buffer_append(out, bytes, length);
+    return 0;
+}
+
+/* DEL is the one control character that jansson leaves raw. */
+static void escape_deletes(struct buffer *out, size_t start)
+{
+    struct buffer raw = {0};
+    buffer_append(&raw, out->bytes + start, out->length - start);
+    out->length = start;
+    for (size_t i = 0; i < raw.length; i++)
+        if (raw.bytes[i] == DELETE)
             buffer_add(out, "\\u007F");
         else
-            out->bytes[out->length++] = bytes[i];
-    }
-    return 0;
+            buffer_append(out, &raw.bytes[i], 1);
+    buffer_free(&raw);
 }
 
 void json_append(struct buffer *out, const json_t *json, size_t flags)
 {
+    const size_t start = out->length;
     json_dump_callback(json, append_piece, out,
                        flags | JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    if (out->length > start && memchr(out->bytes + start, DELETE, out->length - start) != NULL)
+        escape_deletes(out, start);
 }
