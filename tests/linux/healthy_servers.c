@@ -163,6 +163,8 @@ static const char *ask_postgres(const char *query)
 
 Test(healthy_servers, postgresql)
 {
+    if (getpwuid(geteuid()) == NULL)
+        cr_skip_test("PostgreSQL needs a user with a name");
     glob_t found;
     if (glob("/usr/lib/postgresql/*/bin/initdb", 0, NULL, &found) != 0)
         cr_skip_test("needs PostgreSQL");
