@@ -135,8 +135,10 @@ static void run_postgres(void)
 {
     leave_root();
     target_ready();
-    execl(format("%s/postgres", postgres_dir), "postgres", "-D", scratch_path("data"), "-F", "-k",
-          scratch_dir(), "-h", "127.0.0.1", "-p", decimal(port), NULL);
+    const char *const path =
+        format("%s/postgres", postgres_dir); /* it finds its files by argv[0] */
+    execl(path, path, "-D", scratch_path("data"), "-F", "-k", scratch_dir(), "-h", "127.0.0.1",
+          "-p", decimal(port), NULL);
 }
 
 static void run_queries(void)
