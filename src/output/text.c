@@ -4,6 +4,7 @@
 #include "output/escape.h"
 #include "output/format.h"
 #include "output/output.h"
+#include "units.h"
 
 void print_styled(const struct screen *screen, const char *style, const char *text)
 {
@@ -87,7 +88,10 @@ static void print_change_note(struct buffer *out, const struct change *change)
         return;
     }
     buffer_add(out, "\"now\" and the changes in brackets cover the last ");
-    format_duration(out, change->nanoseconds);
+    if (change->nanoseconds < SECOND)
+        format_value(out, UNIT_SECONDS, integer_value(change->nanoseconds));
+    else
+        format_duration(out, change->nanoseconds);
     buffer_add(out, ".\n");
 }
 
