@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include "index.h"
 #include "units.h"
@@ -149,6 +150,13 @@ void store_unreadable_descriptor(struct value *row, enum state reason)
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         if (row[columns[i]].state == UNREAD)
             row[columns[i]] = absent(reason);
+}
+
+const char *kind_of_mode(uint32_t mode)
+{
+    if (S_ISCHR(mode) || S_ISBLK(mode))
+        return "device";
+    return S_ISREG(mode) ? "file" : S_ISDIR(mode) ? "dir" : S_ISFIFO(mode) ? "pipe" : "other";
 }
 
 struct value access_mode(bool readable, bool writable)

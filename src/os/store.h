@@ -16,6 +16,8 @@ size_t thread_set_count(int64_t token);
 void store_descriptor_summary(struct snapshot *snapshot);
 /* Marks the cells that an unreadable descriptor lacks. */
 void store_unreadable_descriptor(struct value *row, enum state reason);
+/* The type bits of a mode are the same on both systems. */
+const char *kind_of_mode(uint32_t mode);
 struct value access_mode(bool readable, bool writable);
 /* 127.0.0.1:80 or [::1]:80, from an address of 4 or 16 bytes; NONE if address and port are 0. */
 struct value endpoint_text(struct snapshot *snapshot, const void *address, size_t length,

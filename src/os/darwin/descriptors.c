@@ -59,13 +59,6 @@ static struct value mode_of(const struct proc_fileinfo *file)
     return access_mode(file->fi_openflags & KERNEL_READ, file->fi_openflags & KERNEL_WRITE);
 }
 
-static const char *kind_of_mode(uint16_t mode)
-{
-    if (S_ISCHR(mode) || S_ISBLK(mode))
-        return "device";
-    return S_ISREG(mode) ? "file" : S_ISDIR(mode) ? "dir" : S_ISFIFO(mode) ? "pipe" : "other";
-}
-
 static enum state read_vnode(const struct descriptor_scan *scan, int32_t fd, struct value *row)
 {
     struct vnode_fdinfowithpath info;

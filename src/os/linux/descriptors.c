@@ -66,13 +66,6 @@ enum state read_free_descriptors(struct os_process *process, struct snapshot *sn
     return PRESENT;
 }
 
-static const char *kind_of_mode(uint32_t mode)
-{
-    if (S_ISCHR(mode) || S_ISBLK(mode))
-        return "device";
-    return S_ISREG(mode) ? "file" : S_ISDIR(mode) ? "dir" : S_ISFIFO(mode) ? "pipe" : "other";
-}
-
 /* For a link that is no path, such as pipe:[7] or anon_inode:[eventfd]. */
 static const char *kind_of_link(struct span link)
 {
