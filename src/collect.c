@@ -1,32 +1,24 @@
 #include "collect.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "census.h"
 #include "clock.h"
-#include "os/os.h"
 #include "os/store.h"
+#include "sharing.h"
 #include "work.h"
 
 /* A process that calls exec during each of this many readings is not reported. */
 enum { MOST_ATTEMPTS = 12 };
 
-/* Kept outside the worker, so that another can carry on after a stall. */
-struct reading {
-    struct snapshot *snapshot;
-    struct os_process *process;
-    source_set to_read;
-    /* The source being read; SOURCE_COUNT while verifying. */
-    enum source source;
-    unsigned attempts;
-    uint64_t stalled_locks;
-    uint8_t outcomes[SOURCE_COUNT]; /* enum state */
-};
-
 struct collection {
     source_set sources;
+    source_set to_read[SUBJECT_COUNT];
+    /* One for each process, and then the host's. */
     struct reading *readings;
     size_t process_count;
+    struct sharing sharing;
 };
 
 struct start {
@@ -59,6 +51,11 @@ static enum state read_source(const struct reading *reading)
         return TIMEOUT;
     if (lock == MEMORY_LOCK && !work_is_guarded())
         return FAILED;
+    if (reading->subject == OF_USER || reading->subject == OF_GROUP) {
+        const struct value *const name = name_of_subject(reading->snapshot, reading->subject);
+        if (!is_present(*name))
+            return name->state;
+    }
     if (reading->source == ANY_USER)
         return store_user_name(reading->snapshot);
     return os_read(reading->process, reading->source, reading->snapshot);
@@ -76,16 +73,58 @@ static void give_up_on(const struct reading *reading, enum state state)
             state == DENIED ? "exists, but is hidden from this user; try sudo" : "cannot be read";
 }
 
-static void read_sources(struct reading *reading)
+static void read_shared(const struct collection *collection, struct reading *shared)
 {
-    struct snapshot *const snapshot = reading->snapshot;
-    for (; reading->source < SOURCE_COUNT && snapshot->failure == NULL; reading->source++) {
-        if (!(reading->to_read & BIT(reading->source)))
+    for (; shared->source < SOURCE_COUNT; shared->source++)
+        if (collection->to_read[shared->subject] & BIT(shared->source))
+            shared->outcomes[shared->source] = (uint8_t)read_source(shared);
+}
+
+/* Reads the user or the group of `process`, unless another worker came first. */
+static void take_on(const struct collection *collection, struct reading *taker,
+                    const struct reading *process, enum subject subject)
+{
+    struct reading *const shared = process->shared[subject];
+    const struct reading *earlier = NULL;
+    if (shared != NULL &&
+        (atomic_compare_exchange_strong(&shared->taker, &earlier, taker) || earlier == taker)) {
+        taker->taken_on = shared;
+        read_shared(collection, shared);
+    }
+}
+
+static void offer(struct collection *collection, struct reading *reading, enum subject subject,
+                  enum state outcome)
+{
+    const struct value name = *name_of_subject(reading->snapshot, subject);
+    reading->shared[subject] =
+        sharing_find(&collection->sharing, subject, outcome == PRESENT ? name : absent(outcome));
+}
+
+static void read_own_source(struct collection *collection, struct reading *reading)
+{
+    const struct source_traits *const traits = &sources[reading->source];
+    const enum state outcome = read_source(reading);
+    reading->outcomes[reading->source] = (uint8_t)outcome;
+    if (traits->identifies && outcome != PRESENT && outcome != TIMEOUT)
+        give_up_on(reading, outcome);
+    else if (traits->names != OF_PROCESS && collection->to_read[traits->names] != 0)
+        offer(collection, reading, traits->names, outcome);
+}
+
+static void read_sources(struct collection *collection, struct reading *reading)
+{
+    for (; reading->source < SOURCE_COUNT && reading->snapshot->failure == NULL;
+         reading->source++) {
+        const enum subject subject = sources[reading->source].subject;
+        if (!(collection->to_read[subject] & BIT(reading->source)))
             continue;
-        const enum state outcome = read_source(reading);
-        reading->outcomes[reading->source] = (uint8_t)outcome;
-        if (sources[reading->source].identifies && outcome != PRESENT && outcome != TIMEOUT)
-            give_up_on(reading, outcome);
+        if (subject == OF_PROCESS)
+            read_own_source(collection, reading);
+        else if (reading->shared[subject] != NULL)
+            take_on(collection, reading, reading, subject);
+        else
+            reading->outcomes[reading->source] = TIMEOUT; /* as did the source that names it */
     }
 }
 
@@ -99,6 +138,7 @@ static bool verify(struct reading *reading)
     if (sameness == SAME_PROCESS)
         return true;
     snapshot_clear(snapshot);
+    reading->shared[OF_USER] = reading->shared[OF_GROUP] = NULL;
     reading->attempts++;
     reading->source = NO_SOURCE;
     if (sameness == GONE_PROCESS)
@@ -115,12 +155,22 @@ static void release(struct reading *reading)
     reading->process = NULL;
 }
 
+/* The host is soon read, so its worker then helps the others. */
+static void read_host_and_help(const struct collection *collection, struct reading *host)
+{
+    read_shared(collection, host);
+    for (size_t i = 0; i < collection->process_count; i++) {
+        take_on(collection, host, &collection->readings[i], OF_USER);
+        take_on(collection, host, &collection->readings[i], OF_GROUP);
+    }
+}
+
 static void read_item(void *context, size_t item)
 {
-    const struct collection *const collection = context;
+    struct collection *const collection = context;
     struct reading *const reading = &collection->readings[item];
-    if (item == collection->process_count) {
-        read_sources(reading);
+    if (reading->subject == OF_HOST) {
+        read_host_and_help(collection, reading);
         return;
     }
     for (bool over = false; !over; release(reading)) {
@@ -128,14 +178,16 @@ static void read_item(void *context, size_t item)
             reading->process = os_create(reading->snapshot->pid, collection->sources);
             reading->snapshot->taken_at = clock_wall();
         }
-        read_sources(reading);
+        read_sources(collection, reading);
         over = verify(reading);
     }
 }
 
 static bool skip_stalled_source(void *context, size_t item)
 {
-    struct reading *const reading = &((const struct collection *)context)->readings[item];
+    struct reading *reading = &((const struct collection *)context)->readings[item];
+    if (reading->taken_on != NULL && reading->taken_on->source < SOURCE_COUNT)
+        reading = reading->taken_on;
     if (reading->source == SOURCE_COUNT) {
         /* It went into exec after the first read, so the figures may be of two programs. */
         reading->snapshot->failure = "stopped answering while it was being read";
@@ -159,21 +211,6 @@ static enum state outcome_of(const struct reading *reading, source_set wanted)
             return (enum state)reading->outcomes[reader];
     }
     return PRESENT;
-}
-
-static void copy_host(struct reading *reading, const struct reading *host)
-{
-    struct snapshot *const snapshot = reading->snapshot;
-    EACH_SOURCE (source)
-        if (sources[source].of_host)
-            reading->outcomes[source] = host->outcomes[source];
-    EACH_FIELD (id) {
-        const struct value value = host->snapshot->values[id];
-        if (is_present(value) && fields[id].unit == UNIT_TEXT)
-            snapshot->values[id] = snapshot_text(snapshot, span_of(value.text));
-        else if (value.state != UNREAD)
-            snapshot->values[id] = value;
-    }
 }
 
 static void give_reasons(const struct plan *plan, const struct reading *reading)
@@ -215,37 +252,45 @@ static void finish(const struct plan *plan, const struct collection *collection)
             continue;
         if (plan->sources & BIT(ANY_CHILDREN))
             reading->outcomes[ANY_CHILDREN] = (uint8_t)census_store_children(&census, snapshot);
-        copy_host(reading, &collection->readings[collection->process_count]);
+        reading->shared[OF_HOST] = &collection->readings[collection->process_count];
+        sharing_deliver(reading);
         give_reasons(plan, reading);
     }
     arena_free(&census.arena);
 }
 
-void collect(const struct plan *plan, struct snapshot *snapshots, size_t count)
+static void sort_by_subject(source_set wanted, source_set to_read[static SUBJECT_COUNT])
 {
-    source_set of_process = 0;
-    source_set of_host = 0;
+    const source_set available = sources_of_system(os_system);
     EACH_SOURCE (source) {
         const struct source_traits *const traits = &sources[source];
         const bool has_reader = !traits->part_of && (source < ANY_CHILDREN || source == ANY_USER);
-        if (has_reader && (traits->identifies || (plan->sources & BIT(source))))
-            *(traits->of_host ? &of_host : &of_process) |= BIT(source);
+        if (has_reader && (traits->identifies || (wanted & BIT(source))))
+            to_read[traits->subject] |= BIT(source) & available;
     }
+}
 
+void collect(const struct plan *plan, struct snapshot *snapshots, size_t count)
+{
     struct snapshot host = {0};
-    struct collection collection = {plan->sources,
-                                    allocate_zeroed(count + 1, sizeof(struct reading)), count};
-    for (size_t i = 0; i < count; i++) {
+    struct collection collection = {.sources = plan->sources,
+                                    .readings = allocate_zeroed(count + 1, sizeof(struct reading)),
+                                    .process_count = count,
+                                    .sharing.lock = PTHREAD_MUTEX_INITIALIZER};
+    sort_by_subject(plan->sources, collection.to_read);
+    for (size_t i = 0; i < count; i++)
         collection.readings[i].snapshot = &snapshots[i];
-        collection.readings[i].to_read = of_process & sources_of_system(os_system);
-    }
-    collection.readings[count] = (struct reading){.snapshot = &host, .to_read = of_host};
+    collection.readings[count].snapshot = &host;
+    collection.readings[count].subject = OF_HOST;
+    /* Together these are as much work as a process. */
+    const bool worth_a_helper = collection.to_read[OF_HOST] && collection.to_read[OF_GROUP];
     work_run(&(struct work){.count = count + 1,
-                            .items_per_thread = 4,
+                            .items_per_thread = worth_a_helper ? 1 : 4,
                             .context = &collection,
                             .run = read_item,
                             .stalled = skip_stalled_source});
     finish(plan, &collection);
-    snapshot_clear(&host);
+    sharing_free(&collection.sharing);
+    arena_free(&host.arena);
     free(collection.readings);
 }

@@ -30,7 +30,7 @@ struct run {
 };
 
 /* One process of a batch. */
-struct subject {
+struct entry {
     struct report report;
     struct snapshot *loaded;
     struct change *change;
@@ -114,11 +114,11 @@ static void take_first_readings(struct run *run)
 }
 
 /* Returns why the process cannot be reported, or NULL. */
-static const char *find_earlier(const struct run *run, size_t index, struct subject *subject)
+static const char *find_earlier(const struct run *run, size_t index, struct entry *entry)
 {
-    const struct snapshot *const now = subject->report.now;
+    const struct snapshot *const now = entry->report.now;
     if (run->firsts != NULL) {
-        const struct snapshot *const first = subject->report.earlier = &run->firsts[index];
+        const struct snapshot *const first = entry->report.earlier = &run->firsts[index];
         if (first->failure != NULL)
             return first->failure;
         if (now->failure != NULL)
@@ -129,8 +129,8 @@ static const char *find_earlier(const struct run *run, size_t index, struct subj
     }
     if (now->failure != NULL || run->options->since == NULL)
         return now->failure;
-    subject->report.earlier = subject->loaded = allocate_zeroed(1, sizeof *subject->loaded);
-    return saved_find(&run->saved, now, subject->loaded);
+    entry->report.earlier = entry->loaded = allocate_zeroed(1, sizeof *entry->loaded);
+    return saved_find(&run->saved, now, entry->loaded);
 }
 
 static void sort_tables(const struct options *options, struct snapshot *snapshot)
@@ -143,17 +143,17 @@ static void sort_tables(const struct options *options, struct snapshot *snapshot
         table_sort(snapshot, TABLE_MAPS, MAP_RSS);
 }
 
-static void analyse(const struct run *run, size_t index, struct subject *subject)
+static void analyse(const struct run *run, size_t index, struct entry *entry)
 {
-    struct snapshot *const now = subject->report.now;
-    now->failure = find_earlier(run, index, subject);
+    struct snapshot *const now = entry->report.now;
+    now->failure = find_earlier(run, index, entry);
     if (now->failure != NULL)
         return;
     if (now->values[ORIGIN_THREADS].state == UNREAD)
         now->values[ORIGIN_THREADS] = absent(os_system == SYSTEM_LINUX ? NONE : UNSUPPORTED);
-    if (subject->report.earlier != NULL) {
-        subject->report.change = subject->change = allocate_zeroed(1, sizeof *subject->change);
-        change_between(subject->report.earlier, now, subject->change);
+    if (entry->report.earlier != NULL) {
+        entry->report.change = entry->change = allocate_zeroed(1, sizeof *entry->change);
+        change_between(entry->report.earlier, now, entry->change);
     }
     sort_tables(run->options, now);
 }
@@ -220,27 +220,27 @@ static void present(struct run *run, int32_t asked_pid, struct report report)
 static void report_batch(struct run *run, size_t first, size_t count)
 {
     struct snapshot *const snapshots = allocate_zeroed(count, sizeof *snapshots);
-    struct subject *const subjects = allocate_zeroed(count, sizeof *subjects);
+    struct entry *const entries = allocate_zeroed(count, sizeof *entries);
     struct report *const reports = allocate_zeroed(count, sizeof *reports);
     read_processes(run, &run->plan, first, snapshots, count);
     for (size_t i = 0; i < count; i++) {
-        subjects[i].report.now = &snapshots[i];
-        analyse(run, first + i, &subjects[i]);
-        reports[i] = subjects[i].report;
+        entries[i].report.now = &snapshots[i];
+        analyse(run, first + i, &entries[i]);
+        reports[i] = entries[i].report;
     }
     if (run->wants_findings)
         findings_store(&run->plan, run->options->procfs, reports, count);
     for (size_t i = 0; i < count; i++) {
         present(run, run->options->pids[first + i], reports[i]);
         snapshot_clear(&snapshots[i]);
-        if (subjects[i].report.earlier != NULL)
-            snapshot_clear(run->firsts != NULL ? &run->firsts[first + i] : subjects[i].loaded);
-        free(subjects[i].loaded);
-        free(subjects[i].change);
+        if (entries[i].report.earlier != NULL)
+            snapshot_clear(run->firsts != NULL ? &run->firsts[first + i] : entries[i].loaded);
+        free(entries[i].loaded);
+        free(entries[i].change);
     }
     sink_flush(run->screen.out);
     free(reports);
-    free(subjects);
+    free(entries);
     free(snapshots);
 }
 

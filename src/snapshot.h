@@ -24,6 +24,8 @@ struct snapshot {
     bool is_gone;
     int64_t taken_at;
     struct arena arena;
+    /* Text that names its groups. The sources of a group need nothing else. */
+    struct value groups;
     struct value values[FIELD_COUNT];
     struct table tables[TABLE_COUNT];
 };

@@ -24,6 +24,9 @@ _Static_assert(SOURCE_COUNT <= 64, "a source_set has 64 bits");
 /* A lock of the target. Once one source has stalled on it, its other users are not tried. */
 enum lock { NO_LOCK, EXEC_LOCK, MEMORY_LOCK };
 
+/* What a source tells of. All but the first are the same for many processes. */
+enum subject { OF_PROCESS, OF_USER, OF_GROUP, OF_HOST, SUBJECT_COUNT };
+
 struct source_traits {
     const char *name;
     source_set needs;
@@ -32,8 +35,9 @@ struct source_traits {
     enum lock lock;
     /* Always read, and the process cannot be reported without it. */
     bool identifies;
-    /* The same for every process. */
-    bool of_host;
+    enum subject subject;
+    /* It finds out which user or group is the process's. */
+    enum subject names;
 };
 
 enum field_id {

@@ -19,7 +19,7 @@ struct os_process *os_create(int32_t pid, source_set wanted);
 void os_destroy(struct os_process *process);
 /*
  * Stores what one source tells. A result other than PRESENT becomes the reason for each field of
- * that source that was not stored. `process` is NULL for a source of the host.
+ * that source that was not stored. `process` is NULL for a source of another subject.
  */
 enum state os_read(struct os_process *process, enum source source, struct snapshot *snapshot);
 

@@ -8,14 +8,6 @@
 
 enum { USUAL_ENTRY_BYTES = 2048, LARGEST_ENTRY_BYTES = 1 << 20, HEADROOM_BYTES = 64 * 1024 };
 
-/* A look-up can cost as much as all the rest, and a list of PIDs is mostly one user's. */
-static _Thread_local struct {
-    bool filled;
-    uid_t uid;
-    /* Empty if there is none. */
-    char name[64];
-} last;
-
 static enum state look_up(uid_t uid, const char **name)
 {
     struct passwd entry;
@@ -34,23 +26,15 @@ static enum state look_up(uid_t uid, const char **name)
 
 enum state store_user_name(struct snapshot *snapshot)
 {
-    const struct value uid = snapshot->values[PROCESS_UID];
-    if (!is_present(uid))
-        return uid.state == UNREAD ? FAILED : uid.state;
     if (!os_is_live())
         return UNSUPPORTED;
-    const char *name = last.name;
-    if (!last.filled || last.uid != uid.integer) {
 #ifdef __GLIBC__ /* whose look-up crashes if memory runs out inside it; so it runs out here */
-        void *volatile const headroom = reallocate(NULL, HEADROOM_BYTES);
-        free(headroom);
+    void *volatile const headroom = reallocate(NULL, HEADROOM_BYTES);
+    free(headroom);
 #endif
-        if (look_up((uid_t)uid.integer, &name) != PRESENT)
-            return FAILED;
-        last.filled = strlen(name) < sizeof last.name;
-        last.uid = (uid_t)uid.integer;
-        span_copy_into(span_of(name), last.name, sizeof last.name);
-    }
+    const char *name = NULL;
+    if (look_up((uid_t)snapshot->values[PROCESS_UID].integer, &name) != PRESENT)
+        return FAILED;
     if (*name == '\0')
         return NONE;
     snapshot->values[PROCESS_USER] = snapshot_text(snapshot, span_of(name));

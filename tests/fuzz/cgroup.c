@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "fuzz/fuzz.h"
+#include "os/linux/process.h"
 
 /* As source, so that the mounts which it remembers can be forgotten between inputs. */
 #include "os/linux/cgroup_mounts.c"
@@ -33,7 +34,7 @@ void fuzz_cgroup(struct span input)
 
     struct os_process process = {.pid = 7};
     struct snapshot snapshot = {0};
-    for (size_t i = 0; i < COUNT_OF(readers); i++)
+    for (size_t i = 0; i < COUNT_OF(readers) && (i == 0 || is_present(snapshot.groups)); i++)
         readers[i](&process, &snapshot);
     check_values(fields, snapshot.values, FIELD_COUNT);
 

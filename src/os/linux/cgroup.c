@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "os/linux/cgroup_mounts.h"
+#include "os/linux/process.h"
 #include "units.h"
 
 /* Version 1 writes "no limit" as the largest number of whole pages. */
@@ -15,55 +16,63 @@ struct level {
     bool version_2;
 };
 
+static struct cgroups cgroups_of(const struct snapshot *snapshot)
+{
+    struct cgroups cgroups = {0};
+    for (struct span text = span_of(snapshot->groups.text), line; span_take_line(&text, &line);) {
+        span_take_until(&line, ':');
+        const struct span controllers = span_take_until(&line, ':');
+        cgroups.has_version_1 |= controllers.length > 0;
+        for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHIES; hierarchy++)
+            if (span_starts(line, "/") &&
+                (hierarchy == UNIFIED ? controllers.length == 0
+                                      : names_controller(controllers, hierarchy)))
+                cgroups.paths[hierarchy] = line;
+    }
+    return cgroups;
+}
+
 enum state read_cgroups(struct os_process *process, struct snapshot *snapshot)
 {
     struct span text;
     const enum state state = read_file(process->live_dir, "cgroup", &text);
     if (state != PRESENT)
         return state;
-    for (struct span line; span_take_line(&text, &line);) {
-        span_take_until(&line, ':');
-        const struct span controllers = span_take_until(&line, ':');
-        process->has_version_1_cgroups |= controllers.length > 0;
-        for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHIES; hierarchy++)
-            if (span_starts(line, "/") &&
-                (hierarchy == UNIFIED ? controllers.length == 0
-                                      : names_controller(controllers, hierarchy)))
-                process->cgroups[hierarchy] = snapshot_text(snapshot, line).text;
-    }
-    struct value *const path = &snapshot->values[CGROUP_PATH];
+    snapshot->groups = snapshot_text(snapshot, text);
+    const struct cgroups cgroups = cgroups_of(snapshot);
+    struct span path = {0};
     for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHIES; hierarchy++)
-        if (process->cgroups[hierarchy] != NULL && (!is_present(*path) || is_text(*path, "/")))
-            *path = text_value(process->cgroups[hierarchy]);
+        if (cgroups.paths[hierarchy].length > 0 && (path.length == 0 || span_is(path, "/")))
+            path = cgroups.paths[hierarchy];
+    if (path.length > 0)
+        snapshot->values[CGROUP_PATH] = snapshot_text(snapshot, path);
     return PRESENT;
 }
 
-static bool own_level_in(const struct os_process *process, enum hierarchy hierarchy,
+static bool own_level_in(const struct cgroups *cgroups, enum hierarchy hierarchy,
                          struct level *level)
 {
-    *level = (struct level){find_cgroup_mount(process, hierarchy), {0}, hierarchy == UNIFIED};
+    *level = (struct level){find_cgroup_mount(cgroups, hierarchy), {0}, hierarchy == UNIFIED};
     if (level->mount == NULL)
         return false;
-    level->path = span_of(process->cgroups[hierarchy]);
+    level->path = cgroups->paths[hierarchy];
     span_take_suffix(&level->path, "/");
     return true;
 }
 
-static enum hierarchy hierarchy_of(const struct os_process *process, enum hierarchy controller)
+static enum hierarchy hierarchy_of(const struct cgroups *cgroups, enum hierarchy controller)
 {
-    return process->cgroups[controller] != NULL ? controller : UNIFIED;
+    return cgroups->paths[controller].length > 0 ? controller : UNIFIED;
 }
 
-static bool own_level(const struct os_process *process, enum hierarchy controller,
-                      struct level *level)
+static bool own_level(const struct cgroups *cgroups, enum hierarchy controller, struct level *level)
 {
-    return own_level_in(process, hierarchy_of(process, controller), level);
+    return own_level_in(cgroups, hierarchy_of(cgroups, controller), level);
 }
 
-static bool is_in_host_root(const struct os_process *process, enum hierarchy hierarchy)
+static bool is_in_host_root(const struct cgroups *cgroups, enum hierarchy hierarchy)
 {
-    const char *const path = process->cgroups[hierarchy];
-    return path != NULL && strcmp(path, "/") == 0 && paths_start_at_host_root();
+    return span_is(cgroups->paths[hierarchy], "/") && paths_start_at_host_root();
 }
 
 static bool go_up(struct level *level)
@@ -178,8 +187,10 @@ static struct value reclaimable_memory(const struct level *level)
 
 enum state read_cgroup_memory(struct os_process *process, struct snapshot *snapshot)
 {
+    (void)process;
+    const struct cgroups cgroups = cgroups_of(snapshot);
     struct level own;
-    if (!own_level(process, BY_MEMORY, &own))
+    if (!own_level(&cgroups, BY_MEMORY, &own))
         return UNSUPPORTED;
     struct bound bound = tightest(&own, read_memory_bound);
     struct value *const values = snapshot->values;
@@ -214,17 +225,19 @@ static void read_cpu_bound(struct bound *bound)
 
 enum state read_cgroup_cpu(struct os_process *process, struct snapshot *snapshot)
 {
+    (void)process;
+    const struct cgroups cgroups = cgroups_of(snapshot);
     static const struct keyed_field lines[] = {
         {"nr_throttled ", CGROUP_THROTTLED_PERIODS, 1},
         {"throttled_time ", CGROUP_THROTTLED, 1},
         {"throttled_usec ", CGROUP_THROTTLED, MICROSECOND},
     };
-    if (is_in_host_root(process, hierarchy_of(process, BY_CPU))) {
+    if (is_in_host_root(&cgroups, hierarchy_of(&cgroups, BY_CPU))) {
         snapshot->values[CGROUP_CPU_LIMIT] = absent(UNLIMITED);
         return NONE;
     }
     struct level own;
-    if (!own_level(process, BY_CPU, &own))
+    if (!own_level(&cgroups, BY_CPU, &own))
         return UNSUPPORTED;
     const struct bound bound = tightest(&own, read_cpu_bound);
     snapshot->values[CGROUP_CPU_LIMIT] = bound.limit;
@@ -246,12 +259,14 @@ static void read_task_bound(struct bound *bound)
 
 enum state read_cgroup_tasks(struct os_process *process, struct snapshot *snapshot)
 {
-    if (is_in_host_root(process, hierarchy_of(process, BY_PIDS))) {
+    (void)process;
+    const struct cgroups cgroups = cgroups_of(snapshot);
+    if (is_in_host_root(&cgroups, hierarchy_of(&cgroups, BY_PIDS))) {
         snapshot->values[CGROUP_TASK_LIMIT] = absent(UNLIMITED);
         return UNSUPPORTED;
     }
     struct level own;
-    if (!own_level(process, BY_PIDS, &own))
+    if (!own_level(&cgroups, BY_PIDS, &own))
         return UNSUPPORTED;
     struct bound bound = tightest(&own, read_task_bound);
     if (!is_present(bound.limit))
@@ -261,12 +276,12 @@ enum state read_cgroup_tasks(struct os_process *process, struct snapshot *snapsh
     return PRESENT;
 }
 
-static struct value frozen_in(const struct os_process *process, enum hierarchy hierarchy)
+static struct value frozen_in(const struct cgroups *cgroups, enum hierarchy hierarchy)
 {
-    if (is_in_host_root(process, hierarchy))
+    if (is_in_host_root(cgroups, hierarchy))
         return integer_value(false);
     struct level own;
-    if (!own_level_in(process, hierarchy, &own))
+    if (!own_level_in(cgroups, hierarchy, &own))
         return absent(UNSUPPORTED);
     struct span text;
     const enum state state =
@@ -279,8 +294,10 @@ static struct value frozen_in(const struct os_process *process, enum hierarchy h
 
 enum state read_cgroup_freezer(struct os_process *process, struct snapshot *snapshot)
 {
-    const struct value unified = frozen_in(process, UNIFIED);
-    const struct value separate = frozen_in(process, BY_FREEZER);
+    (void)process;
+    const struct cgroups cgroups = cgroups_of(snapshot);
+    const struct value unified = frozen_in(&cgroups, UNIFIED);
+    const struct value separate = frozen_in(&cgroups, BY_FREEZER);
     snapshot->values[CGROUP_FROZEN] =
         is_positive(separate) || unified.state == UNSUPPORTED ? separate : unified;
     return PRESENT;

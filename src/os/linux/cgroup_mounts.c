@@ -10,7 +10,7 @@ static const struct cgroup_mount *_Atomic known[HIERARCHIES];
 static struct arena known_arena;
 
 struct search {
-    const struct os_process *process;
+    const struct cgroups *cgroups;
     bool missing[HIERARCHIES];
     const struct cgroup_mount *found[HIERARCHIES];
 };
@@ -26,9 +26,8 @@ bool names_controller(struct span controllers, enum hierarchy hierarchy)
 }
 
 /* A path that climbs with .. lies outside our cgroup namespace, and outside the mount. */
-static bool holds(const struct cgroup_mount *mount, const char *cgroup)
+static bool holds(const struct cgroup_mount *mount, struct span rest)
 {
-    struct span rest = span_of(cgroup);
     return mount != NULL && span_take_prefix(&rest, mount->root) &&
            (rest.length == 0 || rest.at[0] == '/') && !span_starts(rest, "/../") &&
            !span_is(rest, "/..");
@@ -63,7 +62,7 @@ static bool try_mount(void *context, struct span line)
             struct cgroup_mount *const mount = arena_allocate(&known_arena, sizeof *mount);
             *mount =
                 (struct cgroup_mount){unescape(span_word(line, 3)), unescape(span_word(line, 4))};
-            if (holds(mount, search->process->cgroups[hierarchy])) {
+            if (holds(mount, search->cgroups->paths[hierarchy])) {
                 known[hierarchy] = search->found[hierarchy] = mount;
                 search->missing[hierarchy] = false;
             }
@@ -86,7 +85,7 @@ bool paths_start_at_host_root(void)
 }
 
 /* Spares most hosts the reading of mountinfo, which is the slowest file of a plain report. */
-static const struct cgroup_mount *usual_mount(const struct os_process *process,
+static const struct cgroup_mount *usual_mount(const struct cgroups *cgroups,
                                               enum hierarchy hierarchy)
 {
     enum { ROOT_CGROUP_INODE = 1 };
@@ -97,7 +96,7 @@ static const struct cgroup_mount *usual_mount(const struct os_process *process,
         [BY_FREEZER] = {"", "/sys/fs/cgroup/freezer"},
     };
     const struct cgroup_mount *const mount =
-        process->has_version_1_cgroups ? &side_by_side[hierarchy] : &alone;
+        cgroups->has_version_1 ? &side_by_side[hierarchy] : &alone;
     struct stat about;
     struct statfs file_system;
     const bool is_whole_hierarchy =
@@ -107,25 +106,24 @@ static const struct cgroup_mount *usual_mount(const struct os_process *process,
     return is_whole_hierarchy ? mount : NULL;
 }
 
-const struct cgroup_mount *find_cgroup_mount(const struct os_process *process,
+const struct cgroup_mount *find_cgroup_mount(const struct cgroups *cgroups,
                                              enum hierarchy hierarchy)
 {
-    const char *const cgroup = process->cgroups[hierarchy];
-    if (cgroup == NULL || !procfs.live)
+    const struct span cgroup = cgroups->paths[hierarchy];
+    if (cgroup.length == 0 || !procfs.live)
         return NULL;
     const struct cgroup_mount *mount = known[hierarchy];
     if (holds(mount, cgroup))
         return mount;
-    mount = usual_mount(process, hierarchy);
+    mount = usual_mount(cgroups, hierarchy);
     if (holds(mount, cgroup)) {
         known[hierarchy] = mount;
         return mount;
     }
-    struct search search = {.process = process};
+    struct search search = {.cgroups = cgroups};
     for (enum hierarchy other = 0; other < HIERARCHIES; other++)
-        search.missing[other] =
-            other == hierarchy ||
-            (process->cgroups[other] != NULL && !holds(known[other], process->cgroups[other]));
+        search.missing[other] = other == hierarchy || (cgroups->paths[other].length > 0 &&
+                                                       !holds(known[other], cgroups->paths[other]));
     if (read_lines(procfs.dir, "self/mountinfo", try_mount, &search) != PRESENT)
         read_lines(procfs.dir, "/proc/self/mountinfo", try_mount, &search);
     return search.found[hierarchy];

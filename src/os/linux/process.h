@@ -4,8 +4,6 @@
 #include "os/linux/procfs.h"
 #include "os/linux/stat_line.h"
 
-enum hierarchy { BY_MEMORY, UNIFIED, BY_CPU, BY_PIDS, BY_FREEZER, HIERARCHIES };
-
 struct os_process {
     int32_t pid;
     source_set wanted;
@@ -21,9 +19,6 @@ struct os_process {
     bool imitated;
     /* Of the main thread, from status. */
     struct value voluntary_switches, involuntary_switches, descriptor_slots;
-    /* Its path in each hierarchy, or NULL. */
-    const char *cgroups[HIERARCHIES];
-    bool has_version_1_cgroups;
 };
 
 /* Whether stat hides addresses from us, and so wchan hides its answer. */
