@@ -4,24 +4,23 @@
 #include <unistd.h>
 
 #include "options.h"
-#include "output/json_value.h"
+#include "output/json_memory.h"
 #include "output/output.h"
 #include "output/sink.h"
 #include "run.h"
 
 static int describe_program(enum action action)
 {
-    struct buffer out = {0};
+    struct buffer *const out = sink_buffer();
     if (action == ACTION_HELP)
-        print_help(&out);
+        print_help(out);
     else if (action == ACTION_LIST_FIELDS)
-        print_field_list(&out);
+        print_field_list(out);
     else if (action == ACTION_SCHEMA)
-        print_schema(&out);
+        print_schema(out);
     else
-        buffer_add(&out, "pstat " PSTAT_VERSION "\n");
-    sink_flush(&out);
-    buffer_free(&out);
+        buffer_add(out, "pstat " PSTAT_VERSION "\n");
+    sink_flush();
     return EXIT_SUCCESS;
 }
 

@@ -32,8 +32,9 @@ struct run {
 /* One process of a batch. */
 struct entry {
     struct report report;
-    struct snapshot *loaded;
     struct change *change;
+    /* The report, if it was written ahead of its turn. */
+    struct buffer written;
 };
 
 static void plan_reading(const struct run *run, bool is_first, struct plan *plan)
@@ -129,8 +130,7 @@ static const char *find_earlier(const struct run *run, size_t index, struct entr
     }
     if (now->failure != NULL || run->options->since == NULL)
         return now->failure;
-    entry->report.earlier = entry->loaded = allocate_zeroed(1, sizeof *entry->loaded);
-    return saved_find(&run->saved, now, entry->loaded);
+    return saved_find(&run->saved, now, &entry->report.earlier);
 }
 
 static void sort_tables(const struct options *options, struct snapshot *snapshot)
@@ -164,56 +164,82 @@ static void fail(struct run *run, int status)
 }
 
 /* Keeps messages in order with the reports where both go to one place. */
-static void complain_about(const struct run *run, int32_t pid, const char *message)
+static void complain_about(int32_t pid, const char *message)
 {
-    sink_flush(run->screen.out);
+    sink_flush();
     complain("%d: %s", pid, message);
 }
 
-static void print_report(struct run *run, const struct report *report)
+static void write_report(const struct screen *screen, const struct options *options,
+                         const struct report *report)
+{
+    if (options->json)
+        print_json(screen->out, options, report);
+    else if (options->column_count > 0)
+        print_bare(screen, options, report);
+    else
+        print_text(screen, options, report);
+}
+
+struct batch {
+    const struct run *run;
+    struct entry *entries;
+};
+
+static void write_ahead(void *context, size_t item)
+{
+    const struct batch *const batch = context;
+    struct entry *const entry = &batch->entries[item];
+    struct buffer written = {0};
+    struct screen screen = batch->run->screen;
+    screen.out = &written;
+    if (entry->report.now->failure == NULL)
+        write_report(&screen, batch->run->options, &entry->report);
+    entry->written = written;
+}
+
+static void print_report(struct run *run, const struct report *report, const struct buffer *written)
 {
     const struct options *const options = run->options;
-    if (options->json) {
-        print_json(run->screen.out, options, report);
-    } else if (options->column_count > 0) {
-        print_bare(&run->screen, options, report);
-    } else {
-        buffer_add(run->screen.out, run->printed > 0 ? "\n" : "");
-        print_text(&run->screen, options, report);
-    }
-    run->printed++;
+    if (run->printed++ > 0 && !options->json && options->column_count == 0)
+        buffer_add(run->screen.out, "\n");
+    if (written->length > 0)
+        buffer_append(run->screen.out, written->bytes, written->length);
+    else
+        write_report(&run->screen, options, report);
     sink_flush_if_full(run->screen.out);
 }
 
-static void present(struct run *run, int32_t asked_pid, struct report report)
+static void present(struct run *run, int32_t asked_pid, const struct entry *entry)
 {
+    struct report report = entry->report;
     const struct options *const options = run->options;
     struct snapshot *const now = report.now;
     if (now->failure != NULL) {
-        complain_about(run, asked_pid, now->failure);
+        complain_about(asked_pid, now->failure);
         fail(run, EXIT_UNREPORTED);
         return;
     }
     if (now->pid != asked_pid)
         complain_about(
-            run, asked_pid,
+            asked_pid,
             arena_printf(&now->arena, "is a thread of process %d, reported instead", now->pid));
     if (report.change != NULL && report.change->state != PRESENT)
-        complain_about(run, now->pid, report.change->why_absent);
+        complain_about(now->pid, report.change->why_absent);
 
     struct comparison comparison = {0};
     if (options->tools != 0) {
-        sink_flush(run->screen.out);
+        sink_flush();
         compare(&comparison, now, options);
         report.comparison = &comparison;
         if (comparison_count(&comparison, MISMATCH) > 0) {
             fail(run, EXIT_MISMATCH);
         } else if (comparison_count(&comparison, VERDICTS) == 0) {
-            complain_about(run, now->pid, "nothing could be compared");
+            complain_about(now->pid, "nothing could be compared");
             fail(run, EXIT_UNREPORTED);
         }
     }
-    print_report(run, &report);
+    print_report(run, &report, &entry->written);
     arena_free(&comparison.arena);
 }
 
@@ -230,15 +256,21 @@ static void report_batch(struct run *run, size_t first, size_t count)
     }
     if (run->wants_findings)
         findings_store(&run->plan, run->options->procfs, reports, count);
+    if (count > 1)
+        work_run(&(struct work){.count = count,
+                                .items_per_thread = 8,
+                                .may_run_in_place = true,
+                                .context = &(struct batch){run, entries},
+                                .run = write_ahead});
     for (size_t i = 0; i < count; i++) {
-        present(run, run->options->pids[first + i], reports[i]);
+        present(run, run->options->pids[first + i], &entries[i]);
         snapshot_clear(&snapshots[i]);
-        if (entries[i].report.earlier != NULL)
-            snapshot_clear(run->firsts != NULL ? &run->firsts[first + i] : entries[i].loaded);
-        free(entries[i].loaded);
+        if (run->firsts != NULL)
+            snapshot_clear(&run->firsts[first + i]);
+        buffer_free(&entries[i].written);
         free(entries[i].change);
     }
-    sink_flush(run->screen.out);
+    sink_flush();
     free(reports);
     free(entries);
     free(snapshots);
@@ -279,12 +311,11 @@ static bool prepare(struct run *run)
 
 int run_reports(const struct options *options)
 {
-    struct buffer out = {0};
     struct run run = {.options = options,
                       .wants_findings = options->json || options->column_count == 0,
-                      .screen = {.out = &out}};
+                      .screen = {.out = sink_buffer()}};
     if (!options->json)
-        run.screen = (struct screen){&out, sink_columns(), wants_color(options)};
+        run.screen = (struct screen){sink_buffer(), sink_columns(), wants_color(options)};
     if (prepare(&run)) {
         /* Tables can be large, so those are held for one process at a time. */
         const size_t batch = has_tables(options) || options->tools != 0 ? 1 : PROCESSES_PER_BATCH;
@@ -297,6 +328,5 @@ int run_reports(const struct options *options)
     }
     saved_free(&run.saved);
     free(run.firsts);
-    buffer_free(&out);
     return run.status;
 }

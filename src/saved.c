@@ -11,7 +11,7 @@
 
 struct sample {
     struct sample *next;
-    json_t *json;
+    struct snapshot snapshot;
 };
 
 /* One for each PID asked for. */
@@ -37,8 +37,8 @@ void saved_start(struct saved *saved, const int32_t *pids, size_t count)
 void saved_free(struct saved *saved)
 {
     for (const struct shelf *shelf = saved->shelves; shelf != NULL; shelf = shelf->next)
-        for (const struct sample *sample = shelf->samples; sample != NULL; sample = sample->next)
-            json_decref(sample->json);
+        for (struct sample *sample = shelf->samples; sample != NULL; sample = sample->next)
+            snapshot_clear(&sample->snapshot);
     arena_free(&saved->arena);
 }
 
@@ -89,13 +89,13 @@ static void load_snapshot(struct snapshot *snapshot, const json_t *json)
     }
 }
 
-static double uptime_of(const json_t *json)
+static int64_t uptime_of(const struct snapshot *snapshot)
 {
-    return json_number_value(json_object_get(json_object_get(json, "origin"), "uptime_seconds"));
+    return integer_or(snapshot->values[ORIGIN_UPTIME], INT64_MIN);
 }
 
 static void keep_if_latest(struct saved *saved, struct shelf *shelf, const struct value *origin,
-                           json_t *json)
+                           const json_t *json)
 {
     struct buffer key = {0};
     buffer_printf(&key, "%lld %lld %lld %s", (long long)origin[ORIGIN_PID].integer,
@@ -110,14 +110,14 @@ static void keep_if_latest(struct saved *saved, struct shelf *shelf, const struc
         sample->next = shelf->samples;
         shelf->samples = sample;
     }
-    if (sample->json == NULL || uptime_of(json) >= uptime_of(sample->json)) {
-        json_decref(sample->json);
-        sample->json = json_incref(json);
+    if (origin[ORIGIN_UPTIME].integer >= uptime_of(&sample->snapshot)) {
+        snapshot_clear(&sample->snapshot);
+        load_snapshot(&sample->snapshot, json);
     }
 }
 
 /* Returns what is wrong with it, or NULL. */
-static const char *consider(struct saved *saved, json_t *json)
+static const char *consider(struct saved *saved, const json_t *json)
 {
     const json_t *const schema = json_object_get(json, "schema");
     if (json_number_value(schema) > SCHEMA_VERSION)
@@ -140,7 +140,7 @@ static const char *consider(struct saved *saved, json_t *json)
 }
 
 /* `jq -s` makes one array of a file's snapshots. */
-static const char *consider_all(struct saved *saved, json_t *json)
+static const char *consider_all(struct saved *saved, const json_t *json)
 {
     const char *problem = json_is_array(json) ? NULL : consider(saved, json);
     for (size_t i = 0; problem == NULL && i < json_array_size(json); i++)
@@ -234,7 +234,7 @@ bool saved_load(struct saved *saved, const char *path)
 }
 
 const char *saved_find(const struct saved *saved, const struct snapshot *now,
-                       struct snapshot *earlier)
+                       const struct snapshot **earlier)
 {
     static const char *const refusals[] = {
         [OTHER_PROCESS] = "the saved snapshot is of another process that had the same PID",
@@ -243,23 +243,21 @@ const char *saved_find(const struct saved *saved, const struct snapshot *now,
     };
     const int64_t pid = now->pid;
     const struct shelf *const shelf = index_find(&saved->by_pid, integer_key(&pid));
-    const json_t *latest = NULL;
+    const struct snapshot *latest = NULL;
     enum kinship nearest = OTHER_HOST;
     if (shelf == NULL || shelf->samples == NULL)
         return "the file holds no snapshot of this PID";
     for (const struct sample *sample = shelf->samples; sample != NULL; sample = sample->next) {
-        load_fields(earlier, sample->json, ORIGIN_UPTIME);
-        const enum kinship kinship = kinship_of(earlier, now);
-        snapshot_clear(earlier);
+        const enum kinship kinship = kinship_of(&sample->snapshot, now);
         nearest = kinship < nearest ? kinship : nearest;
         if (kinship < OTHER_PROCESS &&
-            (latest == NULL || uptime_of(sample->json) > uptime_of(latest)))
-            latest = sample->json;
+            (latest == NULL || uptime_of(&sample->snapshot) > uptime_of(latest)))
+            latest = &sample->snapshot;
     }
     if (latest == NULL)
         return refusals[nearest];
-    load_snapshot(earlier, latest);
+    *earlier = latest;
     const struct value age =
-        difference_of(now->values[ORIGIN_UPTIME], earlier->values[ORIGIN_UPTIME]);
+        difference_of(now->values[ORIGIN_UPTIME], latest->values[ORIGIN_UPTIME]);
     return integer_or(age, 0) < 0 ? "the saved snapshot is later than this reading" : NULL;
 }

@@ -19,7 +19,7 @@ void saved_start(struct saved *saved, const int32_t *pids, size_t count);
 /* `path` may be "-". These return false, with `problem` set, if any of the text is unusable. */
 bool saved_load(struct saved *saved, const char *path);
 bool saved_parse(struct saved *saved, struct span text);
-/* Fills `earlier` with the sample of the same process as `now`, or says why there is none. */
+/* Points `earlier` to the sample of the same process as `now`, or says why there is none. */
 const char *saved_find(const struct saved *saved, const struct snapshot *now,
-                       struct snapshot *earlier);
+                       const struct snapshot **earlier);
 void saved_free(struct saved *saved);

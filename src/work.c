@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "clock.h"
+#include "os/os.h"
 #include "units.h"
 
 enum {
@@ -206,8 +207,8 @@ static size_t threads_for(const struct work *work)
     const size_t worth = work->count / work->items_per_thread;
     if (worth <= 1)
         return 1;
-    const long cpus = sysconf(_SC_NPROCESSORS_ONLN);
-    const size_t most = cpus < 1 ? 1 : cpus > MOST_THREADS ? MOST_THREADS : (size_t)cpus;
+    const size_t cpus = os_usable_cpus();
+    const size_t most = cpus < MOST_THREADS ? cpus : MOST_THREADS;
     return worth < most ? worth : most;
 }
 

@@ -1,6 +1,6 @@
 /*
  * The seam between shared code and a system. A backend stores values and never prints.
- * All of these but os_create and os_destroy run on a worker, and follow the rules in work.h.
+ * Those that read run on a worker, and follow the rules in work.h.
  */
 #pragma once
 
@@ -14,6 +14,8 @@ struct os_process;
 enum state os_start(const char *root);
 /* False for a saved copy, of which this host's files and clocks tell nothing. */
 bool os_is_live(void);
+/* How many of pstat's threads can run at once; at least 1. */
+size_t os_usable_cpus(void);
 
 struct os_process *os_create(int32_t pid, source_set wanted);
 void os_destroy(struct os_process *process);

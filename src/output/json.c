@@ -4,7 +4,7 @@
 #include "output/sink.h"
 #include "work.h"
 
-enum { ROWS_PER_CHUNK = 256, CHUNKS_PER_ROUND = 16 };
+enum { ROWS_PER_CHUNK = 64, CHUNKS_PER_ROUND = 64 };
 
 struct rows_job {
     const struct table_layout *layout;
@@ -84,7 +84,7 @@ static void add_table(struct buffer *out, enum table_id id, const struct table *
         const size_t left = (table->count - job.first_row + ROWS_PER_CHUNK - 1) / ROWS_PER_CHUNK;
         const size_t chunks = left < CHUNKS_PER_ROUND ? left : CHUNKS_PER_ROUND;
         work_run(&(struct work){.count = chunks,
-                                .items_per_thread = 1,
+                                .items_per_thread = 2,
                                 .may_run_in_place = true,
                                 .context = &job,
                                 .run = add_chunk});

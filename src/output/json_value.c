@@ -1,6 +1,5 @@
 #include "output/json_value.h"
 
-#include <stdlib.h>
 #include <time.h>
 
 #include "output/escape.h"
@@ -8,16 +7,6 @@
 #include "units.h"
 
 enum { DELETE = 0x7f };
-
-static void *allocate(size_t size)
-{
-    return reallocate(NULL, size);
-}
-
-void json_start(void)
-{
-    json_set_alloc_funcs(allocate, free);
-}
 
 static json_t *json_of_text(const char *text)
 {

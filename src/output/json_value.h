@@ -6,8 +6,6 @@
 #include "buffer.h"
 #include "snapshot.h"
 
-/* Call before anything else of jansson's. */
-void json_start(void);
 /* null for an absent value. */
 json_t *json_of_value(enum unit unit, struct value value);
 /* UNREAD if `json` is NULL or of the wrong type; NONE if it is null. */

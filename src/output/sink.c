@@ -10,22 +10,29 @@
 
 enum { FULL_BYTES = 48 * 1024, USUAL_COLUMNS = 80 };
 
-void sink_flush(struct buffer *out)
+static struct buffer pending;
+
+struct buffer *sink_buffer(void)
 {
-    if (out->length > 0 &&
-        (fwrite(out->bytes, 1, out->length, stdout) != out->length || fflush(stdout) != 0)) {
+    return &pending;
+}
+
+void sink_flush(void)
+{
+    if (pending.length > 0 && (fwrite(pending.bytes, 1, pending.length, stdout) != pending.length ||
+                               fflush(stdout) != 0)) {
         /* A reader such as head that has seen enough needs no message. */
         if (errno != EPIPE)
             complain("cannot write the report: %s", strerror(errno));
         _exit(EXIT_FAILURE);
     }
-    out->length = 0;
+    pending.length = 0;
 }
 
-void sink_flush_if_full(struct buffer *out)
+void sink_flush_if_full(const struct buffer *out)
 {
-    if (out->length >= FULL_BYTES)
-        sink_flush(out);
+    if (out == &pending && pending.length >= FULL_BYTES)
+        sink_flush();
 }
 
 size_t sink_columns(void)

@@ -3,9 +3,11 @@
 
 #include "buffer.h"
 
-/* Writes and empties the buffer. A failed write ends the program with exit 1. */
-void sink_flush(struct buffer *out);
-/* The same, once the buffer is large. */
-void sink_flush_if_full(struct buffer *out);
+/* For the main thread alone. */
+struct buffer *sink_buffer(void);
+/* Writes and empties that buffer. A failed write ends the program with exit 1. */
+void sink_flush(void);
+/* The same, if `out` is that buffer and has grown large. */
+void sink_flush_if_full(const struct buffer *out);
 /* The width of the terminal; 80 if it is none, or narrower. */
 size_t sink_columns(void);

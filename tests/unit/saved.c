@@ -40,7 +40,7 @@ Test(saved, schema_1_loads_whole)
 {
     struct saved saved;
     struct snapshot now = {.pid = SAVED_PID};
-    struct snapshot loaded = {0};
+    const struct snapshot *loaded = NULL;
     saved_start(&saved, &now.pid, 1);
     cr_assert(saved_load(&saved, SCHEMA_1), "%s", saved.problem);
     cr_assert_null(saved_find(&saved, &now, &loaded));
@@ -53,9 +53,10 @@ Test(saved, schema_1_loads_whole)
         const json_t *const member = json_object_get(section, field_name(&fields[id]));
         if (member == NULL)
             continue;
-        expect_value(fields[id].key, fields[id].unit, loaded.values[id], member);
+        expect_value(fields[id].key, fields[id].unit, loaded->values[id], member);
         if (json_is_null(member))
-            cr_assert_str_eq(reason_name(loaded.values[id].state), reason_at(json, fields[id].key));
+            cr_assert_str_eq(reason_name(loaded->values[id].state),
+                             reason_at(json, fields[id].key));
         json_object_del(section, field_name(&fields[id]));
         if (json_object_size(section) == 0)
             json_object_deln(json, name.at, name.length);
@@ -64,19 +65,18 @@ Test(saved, schema_1_loads_whole)
         if (layouts[id].key == NULL)
             continue;
         json_t *const rows = json_object_get(json, layouts[id].key);
-        const struct table *const table = &loaded.tables[id];
+        const struct table *const table = &loaded->tables[id];
         cr_assert_eq(table->count, json_is_object(rows) ? 1 : json_array_size(rows));
         for (size_t i = 0; i < table->count; i++)
             expect_row(&layouts[id], table->rows[i],
                        json_is_object(rows) ? rows : json_array_get(rows, i));
         json_object_del(json, layouts[id].key);
     }
-    expect_value("taken_at", UNIT_TIME, integer_value(loaded.taken_at), json_at(json, "taken_at"));
+    expect_value("taken_at", UNIT_TIME, integer_value(loaded->taken_at), json_at(json, "taken_at"));
     json_object_del(json, "taken_at");
     json_object_del(json, "absent");
     cr_assert_str_eq(json_text(json, 0), "{\"schema\": 1}", "not loaded: %s", json_text(json, 0));
     json_decref(json);
-    snapshot_clear(&loaded);
     saved_free(&saved);
 }
 

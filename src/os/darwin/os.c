@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <libproc.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "os/darwin/process.h"
 #include "os/store.h"
@@ -44,6 +45,12 @@ enum state os_start(const char *root)
 bool os_is_live(void)
 {
     return true;
+}
+
+size_t os_usable_cpus(void)
+{
+    const long cpus = sysconf(_SC_NPROCESSORS_ONLN);
+    return cpus > 1 ? (size_t)cpus : 1;
 }
 
 struct os_process *os_create(int32_t pid, source_set wanted)

@@ -1,3 +1,4 @@
+#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -42,6 +43,14 @@ static const struct {
     [L_LOADAVG] = {read_load, ANY_PROCESS},
     [L_PRESSURE] = {read_pressure, ANY_PROCESS},
 };
+
+size_t os_usable_cpus(void)
+{
+    cpu_set_t allowed;
+    /* It fails where there are more CPUs than the set can hold. */
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed)
+                                                               : CPU_SETSIZE;
+}
 
 struct os_process *os_create(int32_t pid, source_set wanted)
 {

@@ -8,7 +8,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { HEAP_BYTES = 192 * 1024, LARGEST_BYTES = 20 * 1024, HEADER_BYTES = 16 };
+enum { HEAP_BYTES = 256 * 1024, LARGEST_BYTES = 100 * 1024, HEADER_BYTES = 16 };
 
 void *__real_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size);
