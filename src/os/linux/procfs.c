@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
+#include <malloc.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -201,6 +202,9 @@ bool os_is_live(void)
 
 enum state os_start(const char *root)
 {
+#ifdef __GLIBC__ /* which would map a heap for each worker: slow, and of no use here */
+    mallopt(M_ARENA_MAX, 1);
+#endif
     const enum state state = open_directory(AT_FDCWD, root != NULL ? root : "/proc", &procfs.dir);
     if (state != PRESENT)
         return state == UNSUPPORTED ? NONE : state;
