@@ -26,18 +26,23 @@ static void add_comparable(struct buffer *key, enum unit unit, struct value valu
     buffer_free(&scratch);
 }
 
-static bool known_to_differ(const struct snapshot *left, const struct snapshot *right,
-                            enum field_id id)
+static bool values_differ(enum unit unit, struct value left, struct value right)
 {
-    if (!is_present(left->values[id]) || !is_present(right->values[id]))
+    if (!is_present(left) || !is_present(right))
         return false;
     struct buffer texts[2] = {0};
-    add_comparable(&texts[0], fields[id].unit, left->values[id]);
-    add_comparable(&texts[1], fields[id].unit, right->values[id]);
+    add_comparable(&texts[0], unit, left);
+    add_comparable(&texts[1], unit, right);
     const bool differ = !span_equal(buffer_span(&texts[0]), buffer_span(&texts[1]));
     buffer_free(&texts[0]);
     buffer_free(&texts[1]);
     return differ;
+}
+
+static bool known_to_differ(const struct snapshot *left, const struct snapshot *right,
+                            enum field_id id)
+{
+    return values_differ(fields[id].unit, left->values[id], right->values[id]);
 }
 
 enum kinship kinship_of(const struct snapshot *earlier, const struct snapshot *later)
@@ -57,15 +62,35 @@ enum kinship kinship_of(const struct snapshot *earlier, const struct snapshot *l
                : SAME_PROGRAM;
 }
 
-static struct value field_difference(const struct field *field, struct value before,
-                                     struct value after)
+static struct value cgroup_named(const struct snapshot *snapshot, enum field_id level)
 {
+    return snapshot->values[is_present(snapshot->values[level]) ? level : CGROUP_PATH];
+}
+
+/* The process may have been moved, or another level may now have the least headroom. */
+static bool is_from_another_cgroup(const struct snapshot *earlier, const struct snapshot *later,
+                                   enum field_id level)
+{
+    if (earlier->values[level].state == UNREAD)
+        level = CGROUP_PATH;
+    return values_differ(UNIT_TEXT, cgroup_named(earlier, level), cgroup_named(later, level));
+}
+
+static struct value field_difference(const struct snapshot *earlier, const struct snapshot *later,
+                                     enum field_id id)
+{
+    const struct field *const field = &fields[id];
+    const struct value before = earlier->values[id];
+    const struct value after = later->values[id];
     if (before.state == UNREAD || after.state == UNREAD)
         return absent(UNREAD);
+    if (field->read_at != NO_FIELD && is_present(before) && is_present(after) &&
+        is_from_another_cgroup(earlier, later, field->read_at))
+        return absent(GONE);
     if (holds_real(field->unit) && is_present(before) && is_present(after))
         return real_value(after.real - before.real);
     const struct value difference = difference_of(after, before);
-    /* It wrapped round, or now comes from another cgroup. */
+    /* It wrapped round, or was reset. */
     return field->kind == COUNTER && integer_or(difference, 0) < 0 ? absent(FAILED) : difference;
 }
 
@@ -195,8 +220,7 @@ void change_between(const struct snapshot *earlier, struct snapshot *later, stru
     if (change->state == PRESENT) {
         EACH_FIELD (id)
             if (field_can_change(&fields[id]))
-                change->values[id] =
-                    field_difference(&fields[id], earlier->values[id], later->values[id]);
+                change->values[id] = field_difference(earlier, later, id);
         struct matching matching = {.change = change};
         EACH_TABLE (id)
             if (layouts[id].title != NULL && earlier->tables[id].state == PRESENT &&

@@ -24,6 +24,8 @@ void plan_add_field(struct plan *plan, enum field_id id)
 {
     const struct field *const field = &fields[id];
     add_alone(plan, id);
+    if (field->read_at != NO_FIELD)
+        add_alone(plan, field->read_at);
     for (size_t i = 0; i < MOST_INPUTS && field->inputs[i] != NO_FIELD; i++)
         add_alone(plan, field->inputs[i]);
 }

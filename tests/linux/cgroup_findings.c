@@ -92,6 +92,19 @@ Test(cgroup_findings, a_cgroup_full_of_cache_is_not_near_its_limit)
     cr_assert_geq(integer_at(REPORT(pid), "cgroup.memory_bytes"), 56 * MIB);
 }
 
+Test(cgroup_findings, a_parent_full_of_cache_does_not_hide_a_child_near_its_limit)
+{
+    const struct cgroup parent = make_cgroup("memory");
+    const struct cgroup child = cgroup = make_cgroup_below(parent, "child");
+    limit_memory(parent, 120 * MIB);
+    limit_memory(child, 66 * MIB);
+    const char *const pid = decimal(start_target(fill_with_memory));
+    cgroup = make_cgroup_below(parent, "sibling");
+    start_target(fill_with_cache);
+    WAIT_UNTIL(strcmp(text_at(REPORT(pid), "cgroup.limit_path"), child.path) == 0);
+    expect_finding(REPORT(pid), "memory_near_limit", "its 66");
+}
+
 static void lose_a_child_on_cue(void)
 {
     enter();

@@ -41,6 +41,37 @@ Test(cgroups, memory_comes_from_the_level_with_least_headroom)
     expect_memory(sibling, outer, 80 * MIB, 48 * MIB);
 }
 
+Test(cgroups, no_change_is_worked_out_between_two_cgroups)
+{
+    const struct cgroup outer = make_cgroup("memory");
+    home = make_cgroup_below(outer, "inner");
+    limit_memory(outer, 80 * MIB);
+    limit_memory(home, 64 * MIB);
+    const char *const pid = decimal(start_target(hold_24_mib));
+    const char *const saved = write_scratch("saved", PSTAT("--json", pid).out, 0644);
+    const char *const keys = "change.cgroup.memory_bytes,change.cgroup.memory_limit_bytes";
+    json_t *const same = REPORT("--since", saved, "-o", keys, pid);
+    cr_assert_float_eq(number_at(same, "change.cgroup.memory_bytes"), 0, 2.0 * MIB);
+
+    home = make_cgroup_below(outer, "sibling");
+    start_target(hold_24_mib);
+    expect_absent(REPORT("--since", saved, "-o", keys, pid), "gone",
+                  "change.cgroup.memory_bytes change.cgroup.memory_limit_bytes");
+}
+
+Test(cgroups, no_change_is_worked_out_across_a_move)
+{
+    const struct cgroup outer = make_cgroup("memory");
+    home = make_cgroup_below(outer, "first");
+    const pid_t pid = start_target(hold_24_mib);
+    json_t *const before = REPORT(decimal(pid));
+    if (json_is_string(json_at(before, "cgroup.limit_path")))
+        cr_skip_test("a limit above the test's cgroups holds both of them");
+    const char *const saved = write_scratch("saved", json_dumps(before, 0), 0644);
+    move_to_cgroup(make_cgroup_below(outer, "second"), pid);
+    expect_absent(REPORT("--since", saved, decimal(pid)), "gone", "change.cgroup.memory_bytes");
+}
+
 static void lose_a_child_to_the_limit(void)
 {
     enter_cgroup(home);
@@ -101,6 +132,7 @@ Test(cgroups, tasks_stand_beside_the_limit_of_the_same_level)
     home = make_cgroup_below(outer, "sibling");
     start_target(be_three_threads);
     cr_assert_str_eq(PSTAT("-o", "cgroup.tasks,cgroup.task_limit", pid).out, "6\t10\n");
+    cr_assert_str_eq(text_at(REPORT(pid), "cgroup.task_limit_path"), outer.path);
 }
 
 Test(cgroups, frozen_by_a_level_above)

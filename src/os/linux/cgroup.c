@@ -1,6 +1,7 @@
 /* The limits of a process's cgroup and of those above it, in version 1, version 2 or a mix. */
 #include <fcntl.h>
 #include <limits.h>
+#include <math.h>
 
 #include "os/linux/cgroup_mounts.h"
 #include "os/linux/process.h"
@@ -115,25 +116,25 @@ static struct value path_of(const struct level *level, struct snapshot *snapshot
 
 struct bound {
     struct level level;
-    struct value limit, usage;
+    struct value limit, usage, reclaimable;
     /* The bound with the least is the one that bites first. */
-    double room;
+    double room, least_room_below;
 };
 
 /* A level with no limit file has no limit, provided that the level itself is there. */
 static struct bound tightest(const struct level *own, void (*read_bound)(struct bound *bound))
 {
-    struct bound best = {.level = *own, .limit = absent(UNSUPPORTED)};
+    struct bound best = {.level = *own, .limit = absent(UNSUPPORTED), .room = INFINITY};
     struct level level = *own;
     do {
-        struct bound bound = {.level = level};
+        struct bound bound = {.level = level, .least_room_below = best.room};
         if (level.path.length == 0 && paths_start_at_host_root())
             bound.limit = absent(level.path.length == own->path.length ? UNLIMITED : UNSUPPORTED);
         else
             read_bound(&bound);
         if (is_unreadable(bound.limit.state))
             return (struct bound){.level = *own, .limit = bound.limit};
-        if (is_present(bound.limit) && (!is_present(best.limit) || bound.room < best.room))
+        if (is_present(bound.limit) && bound.room < best.room)
             best = bound;
         else if (bound.limit.state == UNLIMITED && best.limit.state == UNSUPPORTED)
             best.limit = bound.limit;
@@ -157,17 +158,6 @@ static const char *memory_usage_file(const struct level *level)
     return level->version_2 ? "memory.current" : "memory.usage_in_bytes";
 }
 
-static void read_memory_bound(struct bound *bound)
-{
-    const struct level *const level = &bound->level;
-    bound->limit =
-        number_at(level, level->version_2 ? "memory.max" : "memory.limit_in_bytes", "", 1);
-    if (integer_or(bound->limit, 0) >= NO_MEMORY_LIMIT)
-        bound->limit = absent(UNLIMITED);
-    if (is_present(bound->limit))
-        add_usage(bound, memory_usage_file(level));
-}
-
 static struct value reclaimable_memory(const struct level *level)
 {
     static const char *const version_1_keys[] = {"total_active_file ", "total_inactive_file ",
@@ -185,6 +175,23 @@ static struct value reclaimable_memory(const struct level *level)
                   integer_value(integer_or(span_number(lines[2], 1), 0)));
 }
 
+static void read_memory_bound(struct bound *bound)
+{
+    const struct level *const level = &bound->level;
+    bound->limit =
+        number_at(level, level->version_2 ? "memory.max" : "memory.limit_in_bytes", "", 1);
+    if (integer_or(bound->limit, 0) >= NO_MEMORY_LIMIT)
+        bound->limit = absent(UNLIMITED);
+    if (!is_present(bound->limit))
+        return;
+    add_usage(bound, memory_usage_file(level));
+    if (bound->room >= bound->least_room_below)
+        return;
+    /* Cache is room too, or a parent full of it would hide a child that is about to be killed. */
+    bound->reclaimable = reclaimable_memory(level);
+    bound->room += (double)integer_or(bound->reclaimable, 0);
+}
+
 enum state read_cgroup_memory(struct os_process *process, struct snapshot *snapshot)
 {
     (void)process;
@@ -196,7 +203,7 @@ enum state read_cgroup_memory(struct os_process *process, struct snapshot *snaps
     struct value *const values = snapshot->values;
     if (is_present(bound.limit)) {
         values[CGROUP_LIMIT_PATH] = path_of(&bound.level, snapshot);
-        values[CGROUP_RECLAIMABLE] = reclaimable_memory(&bound.level);
+        values[CGROUP_RECLAIMABLE] = bound.reclaimable;
     } else {
         add_usage(&bound, memory_usage_file(&own));
     }
@@ -263,6 +270,7 @@ enum state read_cgroup_tasks(struct os_process *process, struct snapshot *snapsh
     const struct cgroups cgroups = cgroups_of(snapshot);
     if (is_in_host_root(&cgroups, hierarchy_of(&cgroups, BY_PIDS))) {
         snapshot->values[CGROUP_TASK_LIMIT] = absent(UNLIMITED);
+        snapshot->values[CGROUP_TASK_LIMIT_PATH] = absent(NONE);
         return UNSUPPORTED;
     }
     struct level own;
@@ -271,6 +279,10 @@ enum state read_cgroup_tasks(struct os_process *process, struct snapshot *snapsh
     struct bound bound = tightest(&own, read_task_bound);
     if (!is_present(bound.limit))
         add_usage(&bound, "pids.current");
+    snapshot->values[CGROUP_TASK_LIMIT_PATH] = is_present(bound.limit)
+                                                   ? path_of(&bound.level, snapshot)
+                                               : bound.limit.state == UNLIMITED ? absent(NONE)
+                                                                                : bound.limit;
     snapshot->values[CGROUP_TASK_LIMIT] = bound.limit;
     snapshot->values[CGROUP_TASKS] = bound.usage;
     return PRESENT;
