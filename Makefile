@@ -1,6 +1,6 @@
 # Works with GNU make 3.81. Nothing here installs packages: scripts/run and scripts/test do.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share

@@ -17,39 +17,6 @@ struct level {
     bool version_2;
 };
 
-static struct cgroups cgroups_of(const struct snapshot *snapshot)
-{
-    struct cgroups cgroups = {0};
-    for (struct span text = span_of(snapshot->groups.text), line; span_take_line(&text, &line);) {
-        span_take_until(&line, ':');
-        const struct span controllers = span_take_until(&line, ':');
-        cgroups.has_version_1 |= controllers.length > 0;
-        for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHIES; hierarchy++)
-            if (span_starts(line, "/") &&
-                (hierarchy == UNIFIED ? controllers.length == 0
-                                      : names_controller(controllers, hierarchy)))
-                cgroups.paths[hierarchy] = line;
-    }
-    return cgroups;
-}
-
-enum state read_cgroups(struct os_process *process, struct snapshot *snapshot)
-{
-    struct span text;
-    const enum state state = read_file(process->live_dir, "cgroup", &text);
-    if (state != PRESENT)
-        return state;
-    snapshot->groups = snapshot_text(snapshot, text);
-    const struct cgroups cgroups = cgroups_of(snapshot);
-    struct span path = {0};
-    for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHIES; hierarchy++)
-        if (cgroups.paths[hierarchy].length > 0 && (path.length == 0 || span_is(path, "/")))
-            path = cgroups.paths[hierarchy];
-    if (path.length > 0)
-        snapshot->values[CGROUP_PATH] = snapshot_text(snapshot, path);
-    return PRESENT;
-}
-
 static bool own_level_in(const struct cgroups *cgroups, enum hierarchy hierarchy,
                          struct level *level)
 {

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <sys/statfs.h>
 
+#include "os/linux/procfs.h"
+
 /* The last mount found for each hierarchy serves most other processes too. */
 static const struct cgroup_mount *_Atomic known[HIERARCHIES];
 static struct arena known_arena;
@@ -14,16 +16,6 @@ struct search {
     bool missing[HIERARCHIES];
     const struct cgroup_mount *found[HIERARCHIES];
 };
-
-bool names_controller(struct span controllers, enum hierarchy hierarchy)
-{
-    static const char *const names[HIERARCHIES] = {
-        [BY_MEMORY] = "memory", [BY_CPU] = "cpu", [BY_PIDS] = "pids", [BY_FREEZER] = "freezer"};
-    while (names[hierarchy] != NULL && controllers.length > 0)
-        if (span_is(span_take_until(&controllers, ','), names[hierarchy]))
-            return true;
-    return false;
-}
 
 /* A path that climbs with .. lies outside our cgroup namespace, and outside the mount. */
 static bool holds(const struct cgroup_mount *mount, struct span rest)
@@ -54,11 +46,11 @@ static bool try_mount(void *context, struct span line)
     if (dash == NULL)
         return true;
     const struct span tail = span_after(line, (size_t)(dash - line.at));
-    const bool unified = span_is(span_word(tail, 1), "cgroup2");
+    const uint64_t mounted =
+        span_is(span_word(tail, 1), "cgroup2") ? BIT(UNIFIED) : hierarchies_of(span_word(tail, 3));
     bool any_missing = false;
     for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHIES; hierarchy++) {
-        if (search->missing[hierarchy] &&
-            (unified ? hierarchy == UNIFIED : names_controller(span_word(tail, 3), hierarchy))) {
+        if (search->missing[hierarchy] && (mounted & BIT(hierarchy))) {
             struct cgroup_mount *const mount = arena_allocate(&known_arena, sizeof *mount);
             *mount =
                 (struct cgroup_mount){unescape(span_word(line, 3)), unescape(span_word(line, 4))};
