@@ -159,6 +159,8 @@ static void release(struct reading *reading)
 static void read_host_and_help(const struct collection *collection, struct reading *host)
 {
     read_shared(collection, host);
+    if (host->taken_on != NULL) /* it stalled there */
+        read_shared(collection, host->taken_on);
     for (size_t i = 0; i < collection->process_count; i++) {
         take_on(collection, host, &collection->readings[i], OF_USER);
         take_on(collection, host, &collection->readings[i], OF_GROUP);

@@ -1,5 +1,6 @@
 #include "run.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -16,6 +17,8 @@
 
 /* Processes read together share the host's figures and the list of processes. */
 enum { PROCESSES_PER_BATCH = 128 };
+/* Enough for a batch of ordinary reports. */
+#define MOST_WRITTEN_AHEAD ((size_t)MIB)
 
 struct run {
     const struct options *options;
@@ -184,17 +187,19 @@ static void write_report(const struct screen *screen, const struct options *opti
 struct batch {
     const struct run *run;
     struct entry *entries;
+    atomic_size_t written_bytes;
 };
 
 static void write_ahead(void *context, size_t item)
 {
-    const struct batch *const batch = context;
+    struct batch *const batch = context;
     struct entry *const entry = &batch->entries[item];
     struct buffer written = {0};
     struct screen screen = batch->run->screen;
     screen.out = &written;
-    if (entry->report.now->failure == NULL)
+    if (entry->report.now->failure == NULL && batch->written_bytes < MOST_WRITTEN_AHEAD)
         write_report(&screen, batch->run->options, &entry->report);
+    batch->written_bytes += written.length;
     entry->written = written;
 }
 

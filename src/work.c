@@ -207,8 +207,8 @@ static size_t threads_for(const struct work *work)
     const size_t worth = work->count / work->items_per_thread;
     if (worth <= 1)
         return 1;
-    const size_t cpus = os_usable_cpus();
-    const size_t most = cpus < MOST_THREADS ? cpus : MOST_THREADS;
+    const size_t room = os_room_for_workers();
+    const size_t most = room < MOST_THREADS ? room : MOST_THREADS;
     return worth < most ? worth : most;
 }
 

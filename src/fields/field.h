@@ -84,7 +84,7 @@ struct field {
     /* A derived field has a formula in place of sources. A tree column copies inputs[0]. */
     enum field_id inputs[MOST_INPUTS];
     struct value (*derive)(const struct value inputs[MOST_INPUTS]);
-    /* The field that names the cgroup it was read from, if that is not the process's own. */
+    /* The field that names the cgroup it was read from; where that is absent, cgroup.path does. */
     enum field_id read_at;
     /* The unit, where "number" would say too little. */
     const char *counts;

@@ -14,8 +14,8 @@ struct os_process;
 enum state os_start(const char *root);
 /* False for a saved copy, of which this host's files and clocks tell nothing. */
 bool os_is_live(void);
-/* How many of pstat's threads can run at once; at least 1. */
-size_t os_usable_cpus(void);
+/* How many workers can run at once without getting in each other's way; at least 1. */
+size_t os_room_for_workers(void);
 
 struct os_process *os_create(int32_t pid, source_set wanted);
 void os_destroy(struct os_process *process);

@@ -90,6 +90,25 @@ Test(cgroups, oom_kills_are_counted)
     cr_assert_eq(integer_at(REPORT(decimal(pid)), "cgroup.oom_kills"), 1);
 }
 
+Test(cgroups, the_oom_kills_of_a_cgroup_that_it_moves_to_are_not_new)
+{
+    const struct cgroup outer = make_cgroup("memory");
+    limit_memory(outer, 24 * MIB);
+    const struct cgroup troubled = home = make_cgroup_below(outer, "troubled");
+    start_target(lose_a_child_to_the_limit);
+    const pid_t pid = start_target(NULL);
+    move_to_cgroup(make_cgroup_below(outer, "calm"), pid);
+    const char *const saved = write_scratch("saved", PSTAT("--json", decimal(pid)).out, 0644);
+    move_to_cgroup(troubled, pid);
+    json_t *const report = REPORT("--since", saved, decimal(pid));
+    cr_assert_str_eq(text_at(report, "cgroup.oom_kills_path"),
+                     outer.version_2 ? outer.path : troubled.path);
+    if (outer.version_2)
+        cr_assert_eq(integer_at(report, "change.cgroup.oom_kills"), 0);
+    else
+        expect_absent(report, "gone", "change.cgroup.oom_kills");
+}
+
 static void outrun_the_quota(void)
 {
     enter_cgroup(home);
@@ -132,7 +151,23 @@ Test(cgroups, tasks_stand_beside_the_limit_of_the_same_level)
     home = make_cgroup_below(outer, "sibling");
     start_target(be_three_threads);
     cr_assert_str_eq(PSTAT("-o", "cgroup.tasks,cgroup.task_limit", pid).out, "6\t10\n");
-    cr_assert_str_eq(text_at(REPORT(pid), "cgroup.task_limit_path"), outer.path);
+    cr_assert_str_eq(text_at(REPORT(pid), "cgroup.tasks_path"), outer.path);
+}
+
+Test(cgroups, tasks_change_across_a_new_limit_but_not_across_a_move)
+{
+    const struct cgroup outer = make_cgroup("pids");
+    home = make_cgroup_below(outer, "first");
+    const pid_t pid = start_target(be_three_threads);
+    json_t *const before = REPORT(decimal(pid));
+    if (strcmp(text_at(before, "cgroup.tasks_path"), home.path) != 0)
+        cr_skip_test("a limit above the test's cgroups holds both of them");
+    const char *const saved = write_scratch("saved", json_dumps(before, 0), 0644);
+    limit_tasks(home, 8);
+    start_target(be_three_threads);
+    cr_assert_eq(integer_at(REPORT("--since", saved, decimal(pid)), "change.cgroup.tasks"), 3);
+    move_to_cgroup(make_cgroup_below(outer, "second"), pid);
+    expect_absent(REPORT("--since", saved, decimal(pid)), "gone", "change.cgroup.tasks");
 }
 
 Test(cgroups, frozen_by_a_level_above)

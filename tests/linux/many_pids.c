@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/mount.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -66,6 +67,22 @@ Test(many_pids, reports_longer_than_the_output_buffer_come_whole_and_in_order)
             cr_assert_eq(strlen(text_at(report, "process.args.3")), 64 * KIB);
     }
     cr_assert_str_eq(rest, "");
+}
+
+/* The standard three, /proc, the process's directory and one file. */
+static void leave_six_descriptors(void)
+{
+    for (int fd = 3; fd < 6; fd++)
+        close(fd);
+    prepare_needs(setrlimit(RLIMIT_NOFILE, &(struct rlimit){6, 6}) == 0);
+}
+
+Test(many_pids, workers_do_not_take_the_last_descriptors_from_each_other)
+{
+    const char *const pid = decimal(start_target(NULL));
+    const struct result result = PSTAT_AFTER(leave_six_descriptors, "-jo",
+                                             "process.name,cgroup,host", pattern_of(pid, pid, ","));
+    cr_assert(result.status == 0 && !contains(result.out, "failed"), "%s", result.err);
 }
 
 static const char *blocked_files[3];

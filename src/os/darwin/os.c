@@ -47,7 +47,7 @@ bool os_is_live(void)
     return true;
 }
 
-size_t os_usable_cpus(void)
+size_t os_room_for_workers(void)
 {
     const long cpus = sysconf(_SC_NPROCESSORS_ONLN);
     return cpus > 1 ? (size_t)cpus : 1;

@@ -81,6 +81,12 @@ static struct value path_of(const struct level *level, struct snapshot *snapshot
     return level->path.length > 0 ? snapshot_text(snapshot, level->path) : text_value("/");
 }
 
+static struct value path_beside(struct value figure, const struct level *level,
+                                struct snapshot *snapshot)
+{
+    return is_present(figure) ? path_of(level, snapshot) : figure;
+}
+
 struct bound {
     struct level level;
     struct value limit, usage, reclaimable;
@@ -177,9 +183,10 @@ enum state read_cgroup_memory(struct os_process *process, struct snapshot *snaps
     values[CGROUP_MEMORY_LIMIT] = bound.limit;
     values[CGROUP_MEMORY] = bound.usage;
     /* Version 1 counts a kill only where the victim was; version 2 also in the levels above. */
-    values[CGROUP_OOM_KILLS] = own.version_2
-                                   ? number_at(&bound.level, "memory.events", "oom_kill ", 1)
-                                   : number_at(&own, "memory.oom_control", "oom_kill ", 1);
+    const struct level *const counted = own.version_2 ? &bound.level : &own;
+    values[CGROUP_OOM_KILLS] =
+        number_at(counted, own.version_2 ? "memory.events" : "memory.oom_control", "oom_kill ", 1);
+    values[CGROUP_OOM_KILLS_PATH] = path_beside(values[CGROUP_OOM_KILLS], counted, snapshot);
     return bound.limit.state == UNLIMITED ? NONE : bound.limit.state;
 }
 
@@ -237,7 +244,6 @@ enum state read_cgroup_tasks(struct os_process *process, struct snapshot *snapsh
     const struct cgroups cgroups = cgroups_of(snapshot);
     if (is_in_host_root(&cgroups, hierarchy_of(&cgroups, BY_PIDS))) {
         snapshot->values[CGROUP_TASK_LIMIT] = absent(UNLIMITED);
-        snapshot->values[CGROUP_TASK_LIMIT_PATH] = absent(NONE);
         return UNSUPPORTED;
     }
     struct level own;
@@ -246,10 +252,7 @@ enum state read_cgroup_tasks(struct os_process *process, struct snapshot *snapsh
     struct bound bound = tightest(&own, read_task_bound);
     if (!is_present(bound.limit))
         add_usage(&bound, "pids.current");
-    snapshot->values[CGROUP_TASK_LIMIT_PATH] = is_present(bound.limit)
-                                                   ? path_of(&bound.level, snapshot)
-                                               : bound.limit.state == UNLIMITED ? absent(NONE)
-                                                                                : bound.limit;
+    snapshot->values[CGROUP_TASKS_PATH] = path_beside(bound.usage, &bound.level, snapshot);
     snapshot->values[CGROUP_TASK_LIMIT] = bound.limit;
     snapshot->values[CGROUP_TASKS] = bound.usage;
     return PRESENT;

@@ -63,6 +63,7 @@ static enum lookup look_up_aside(const struct os_process *process, struct span p
     span_copy_into(path, absolute, PATH_MAX);
     if (!procfs.live || !work_is_guarded())
         return CANNOT_TELL;
+    work_enter_call(); /* fork takes locks that a stalled look-up of a user may hold */
     const pid_t child = fork();
     if (child == 0) {
         close(STDOUT_FILENO);
@@ -76,7 +77,6 @@ static enum lookup look_up_aside(const struct os_process *process, struct span p
                         : found));
     }
     int status = 0;
-    work_enter_call();
     const bool ended = child > 0 && waitpid(child, &status, 0) == child;
     work_leave_call();
     return ended && WIFEXITED(status) ? (enum lookup)WEXITSTATUS(status) : CANNOT_TELL;

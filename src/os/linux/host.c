@@ -31,7 +31,9 @@ static struct value count_cpus(void)
     if (procfs.live && read_file(AT_FDCWD, "/sys/devices/system/cpu/online", &online) == PRESENT)
         return count_ranges(online);
     int64_t count = 0;
-    read_lines(procfs.dir, "stat", count_cpu_line, &count);
+    const enum state state = read_lines(procfs.dir, "stat", count_cpu_line, &count);
+    if (state != PRESENT)
+        return absent(state);
     return count > 0 ? integer_value(count) : absent(UNSUPPORTED);
 }
 

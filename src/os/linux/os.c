@@ -1,5 +1,6 @@
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "os/linux/process.h"
@@ -44,8 +45,14 @@ static const struct {
     [L_PRESSURE] = {read_pressure, ANY_PROCESS},
 };
 
-size_t os_usable_cpus(void)
+size_t os_room_for_workers(void)
 {
+    /* They would take the last descriptors from each other. Those below /proc's are in use. */
+    enum { FEW_DESCRIPTORS = 32 };
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 &&
+        files.rlim_cur < (rlim_t)procfs.dir + FEW_DESCRIPTORS)
+        return 1;
     cpu_set_t allowed;
     /* It fails where there are more CPUs than the set can hold. */
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed)
