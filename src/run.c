@@ -1,6 +1,5 @@
 #include "run.h"
 
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -17,8 +16,6 @@
 
 /* Processes read together share the host's figures and the list of processes. */
 enum { PROCESSES_PER_BATCH = 128 };
-/* Enough for a batch of ordinary reports. */
-#define MOST_WRITTEN_AHEAD ((size_t)MIB)
 
 struct run {
     const struct options *options;
@@ -30,14 +27,6 @@ struct run {
     struct screen screen;
     size_t printed;
     int status;
-};
-
-/* One process of a batch. */
-struct entry {
-    struct report report;
-    struct change *change;
-    /* The report, if it was written ahead of its turn. */
-    struct buffer written;
 };
 
 static void plan_reading(const struct run *run, bool is_first, struct plan *plan)
@@ -118,11 +107,11 @@ static void take_first_readings(struct run *run)
 }
 
 /* Returns why the process cannot be reported, or NULL. */
-static const char *find_earlier(const struct run *run, size_t index, struct entry *entry)
+static const char *find_earlier(const struct run *run, size_t index, struct report *report)
 {
-    const struct snapshot *const now = entry->report.now;
+    const struct snapshot *const now = report->now;
     if (run->firsts != NULL) {
-        const struct snapshot *const first = entry->report.earlier = &run->firsts[index];
+        const struct snapshot *const first = report->earlier = &run->firsts[index];
         if (first->failure != NULL)
             return first->failure;
         if (now->failure != NULL)
@@ -133,7 +122,7 @@ static const char *find_earlier(const struct run *run, size_t index, struct entr
     }
     if (now->failure != NULL || run->options->since == NULL)
         return now->failure;
-    return saved_find(&run->saved, now, &entry->report.earlier);
+    return saved_find(&run->saved, now, &report->earlier);
 }
 
 static void sort_tables(const struct options *options, struct snapshot *snapshot)
@@ -146,17 +135,18 @@ static void sort_tables(const struct options *options, struct snapshot *snapshot
         table_sort(snapshot, TABLE_MAPS, MAP_RSS);
 }
 
-static void analyse(const struct run *run, size_t index, struct entry *entry)
+static void analyse(const struct run *run, size_t index, struct report *report)
 {
-    struct snapshot *const now = entry->report.now;
-    now->failure = find_earlier(run, index, entry);
+    struct snapshot *const now = report->now;
+    now->failure = find_earlier(run, index, report);
     if (now->failure != NULL)
         return;
     if (now->values[ORIGIN_THREADS].state == UNREAD)
         now->values[ORIGIN_THREADS] = absent(os_system == SYSTEM_LINUX ? NONE : UNSUPPORTED);
-    if (entry->report.earlier != NULL) {
-        entry->report.change = entry->change = allocate_zeroed(1, sizeof *entry->change);
-        change_between(entry->report.earlier, now, entry->change);
+    if (report->earlier != NULL) {
+        struct change *const change = arena_allocate(&now->arena, sizeof *change);
+        change_between(report->earlier, now, change);
+        report->change = change;
     }
     sort_tables(run->options, now);
 }
@@ -173,51 +163,22 @@ static void complain_about(int32_t pid, const char *message)
     complain("%d: %s", pid, message);
 }
 
-static void write_report(const struct screen *screen, const struct options *options,
-                         const struct report *report)
-{
-    if (options->json)
-        print_json(screen->out, options, report);
-    else if (options->column_count > 0)
-        print_bare(screen, options, report);
-    else
-        print_text(screen, options, report);
-}
-
-struct batch {
-    const struct run *run;
-    struct entry *entries;
-    atomic_size_t written_bytes;
-};
-
-static void write_ahead(void *context, size_t item)
-{
-    struct batch *const batch = context;
-    struct entry *const entry = &batch->entries[item];
-    struct buffer written = {0};
-    struct screen screen = batch->run->screen;
-    screen.out = &written;
-    if (entry->report.now->failure == NULL && batch->written_bytes < MOST_WRITTEN_AHEAD)
-        write_report(&screen, batch->run->options, &entry->report);
-    batch->written_bytes += written.length;
-    entry->written = written;
-}
-
-static void print_report(struct run *run, const struct report *report, const struct buffer *written)
+/* `text` is empty unless the report was printed ahead. */
+static void put_out(struct run *run, const struct report *report, const struct buffer *text)
 {
     const struct options *const options = run->options;
     if (run->printed++ > 0 && !options->json && options->column_count == 0)
         buffer_add(run->screen.out, "\n");
-    if (written->length > 0)
-        buffer_append(run->screen.out, written->bytes, written->length);
+    if (text->length > 0)
+        buffer_append(run->screen.out, text->bytes, text->length);
     else
-        write_report(&run->screen, options, report);
+        print_report(&run->screen, options, report);
     sink_flush_if_full(run->screen.out);
 }
 
-static void present(struct run *run, int32_t asked_pid, const struct entry *entry)
+static void present(struct run *run, int32_t asked_pid, struct report report,
+                    const struct buffer *text)
 {
-    struct report report = entry->report;
     const struct options *const options = run->options;
     struct snapshot *const now = report.now;
     if (now->failure != NULL) {
@@ -244,40 +205,34 @@ static void present(struct run *run, int32_t asked_pid, const struct entry *entr
             fail(run, EXIT_UNREPORTED);
         }
     }
-    print_report(run, &report, &entry->written);
+    put_out(run, &report, text);
     arena_free(&comparison.arena);
 }
 
 static void report_batch(struct run *run, size_t first, size_t count)
 {
     struct snapshot *const snapshots = allocate_zeroed(count, sizeof *snapshots);
-    struct entry *const entries = allocate_zeroed(count, sizeof *entries);
     struct report *const reports = allocate_zeroed(count, sizeof *reports);
+    struct buffer *const texts = allocate_zeroed(count, sizeof *texts);
     read_processes(run, &run->plan, first, snapshots, count);
     for (size_t i = 0; i < count; i++) {
-        entries[i].report.now = &snapshots[i];
-        analyse(run, first + i, &entries[i]);
-        reports[i] = entries[i].report;
+        reports[i].now = &snapshots[i];
+        analyse(run, first + i, &reports[i]);
     }
     if (run->wants_findings)
         findings_store(&run->plan, run->options->procfs, reports, count);
     if (count > 1)
-        work_run(&(struct work){.count = count,
-                                .items_per_thread = 8,
-                                .may_run_in_place = true,
-                                .context = &(struct batch){run, entries},
-                                .run = write_ahead});
+        print_ahead(&run->screen, run->options, reports, count, texts);
     for (size_t i = 0; i < count; i++) {
-        present(run, run->options->pids[first + i], &entries[i]);
+        present(run, run->options->pids[first + i], reports[i], &texts[i]);
         snapshot_clear(&snapshots[i]);
         if (run->firsts != NULL)
             snapshot_clear(&run->firsts[first + i]);
-        buffer_free(&entries[i].written);
-        free(entries[i].change);
+        buffer_free(&texts[i]);
     }
     sink_flush();
+    free(texts);
     free(reports);
-    free(entries);
     free(snapshots);
 }
 

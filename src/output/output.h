@@ -16,6 +16,12 @@ struct screen {
 #define BOLD "\033[1m"
 #define ALARM "\033[1;31m"
 
+/* As JSON, bare values or text, by the options. */
+void print_report(const struct screen *screen, const struct options *options,
+                  const struct report *report);
+/* Prints each into its own text, side by side; past a bound on memory, the rest stay empty. */
+void print_ahead(const struct screen *screen, const struct options *options,
+                 const struct report *reports, size_t count, struct buffer *texts);
 void print_text(const struct screen *screen, const struct options *options,
                 const struct report *report);
 /* The line of -o. */

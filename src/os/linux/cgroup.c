@@ -97,7 +97,7 @@ struct bound {
 /* A level with no limit file has no limit, provided that the level itself is there. */
 static struct bound tightest(const struct level *own, void (*read_bound)(struct bound *bound))
 {
-    struct bound best = {.level = *own, .limit = absent(UNSUPPORTED), .room = INFINITY};
+    struct bound best = {.level = *own, .limit = absent(UNSUPPORTED), .room = HUGE_VAL};
     struct level level = *own;
     do {
         struct bound bound = {.level = level, .least_room_below = best.room};
