@@ -54,9 +54,8 @@ bool parse_size(struct span text, double plain_unit, double *bytes, double *step
     return true;
 }
 
-bool read_integer(struct span *row, struct claim *claim, struct arena *arena)
+bool read_integer(struct span *row, struct claim *claim)
 {
-    (void)arena;
     struct span word = span_take_word(row);
     int64_t number = 0;
     if (span_is(word, "-") || span_is(word, "N/A"))
@@ -69,36 +68,34 @@ bool read_integer(struct span *row, struct claim *claim, struct arena *arena)
 }
 
 /* Some tools print an id as signed. */
-bool read_uid(struct span *row, struct claim *claim, struct arena *arena)
+bool read_uid(struct span *row, struct claim *claim)
 {
-    return read_integer(row, claim, arena) &&
+    return read_integer(row, claim) &&
            (!is_present(claim->theirs) ||
             claim_interval(claim, (uint32_t)claim->theirs.integer, 0, 0));
 }
 
-bool read_kib(struct span *row, struct claim *claim, struct arena *arena)
+bool read_kib(struct span *row, struct claim *claim)
 {
-    (void)arena;
     uint64_t kib = 0;
     return span_unsigned(span_take_word(row), 10, &kib) &&
            claim_interval(claim, (double)kib * KIB, 0, KIB - 1);
 }
 
 /* All that is left of the row. A + at the end may mark a cut. */
-bool read_name(struct span *row, struct claim *claim, struct arena *arena)
+bool read_name(struct span *row, struct claim *claim)
 {
     struct span name = span_trim(*row);
     *row = span_after(*row, row->length);
     const bool marked = span_take_suffix(&name, " <defunct>"); /* which may be part of the name */
     if (name.length > 0)
-        claim->theirs = text_value(arena_copy(arena, name.at, name.length));
+        claim->theirs = text_value(arena_copy(claim->arena, name.at, name.length));
     claim->is_prefix = marked || span_take_suffix(&name, "+");
     return true;
 }
 
-bool read_state_letter(struct span *row, struct claim *claim, struct arena *arena)
+bool read_state_letter(struct span *row, struct claim *claim)
 {
-    (void)arena;
     static const char *const states[][2] = {{"R", STATE_RUNNING},
                                             {"DU", STATE_UNINTERRUPTIBLE},
                                             {"SIP", STATE_SLEEPING},
@@ -111,9 +108,8 @@ bool read_state_letter(struct span *row, struct claim *claim, struct arena *aren
     return is_present(claim->theirs) || span_starts(word, "?") || span_starts(word, "H");
 }
 
-bool read_elapsed(struct span *row, struct claim *claim, struct arena *arena)
+bool read_elapsed(struct span *row, struct claim *claim)
 {
-    (void)arena;
     double elapsed = 0;
     double step = 0;
     return parse_clock(span_take_word(row), &elapsed, &step) &&
@@ -121,7 +117,7 @@ bool read_elapsed(struct span *row, struct claim *claim, struct arena *arena)
 }
 
 /* Five words, in the C locale and UTC: Sat Jan  2 12:44:35 2027 */
-bool read_start_time(struct span *row, struct claim *claim, struct arena *arena)
+bool read_start_time(struct span *row, struct claim *claim)
 {
     const struct span start = span_trim(*row);
     for (int i = 0; i < 5; i++)
@@ -129,15 +125,15 @@ bool read_start_time(struct span *row, struct claim *claim, struct arena *arena)
     if (start.length == 0)
         return false;
     struct tm time = {0};
-    const char *const rest = strptime(arena_copy(arena, start.at, (size_t)(row->at - start.at)),
-                                      "%a %b %d %H:%M:%S %Y", &time);
+    const char *const rest =
+        strptime(arena_copy(claim->arena, start.at, (size_t)(row->at - start.at)),
+                 "%a %b %d %H:%M:%S %Y", &time);
     return rest != NULL && *rest == '\0' &&
            claim_interval(claim, (double)timegm(&time) * SECOND, SECOND, 2 * SECOND);
 }
 
-bool read_rounded_percent(struct span *row, struct claim *claim, struct arena *arena)
+bool read_rounded_percent(struct span *row, struct claim *claim)
 {
-    (void)arena;
     const double half_step = 0.0501; /* with room for a tool that works in single precision */
     double percent = 0;
     return span_real(span_take_word(row), &percent) &&

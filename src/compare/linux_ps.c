@@ -1,32 +1,30 @@
 /* ps on Linux: procps, or else toybox's or busybox's. */
 #include "compare/linux_cells.h"
 
-static bool read_cpu_time(struct span *row, struct claim *claim, struct arena *arena)
+static bool read_cpu_time(struct span *row, struct claim *claim)
 {
-    (void)arena;
     double time = 0;
     double step = 0;
     return parse_clock(span_take_word(row), &time, &step) &&
            claim_interval(claim, time, TWO_TICKS, step + TWO_TICKS);
 }
 
-bool read_user_name(struct span *row, struct claim *claim, struct arena *arena)
+bool read_user_name(struct span *row, struct claim *claim)
 {
     struct span word = span_take_word(row);
     int64_t uid = 0;
-    return span_integer(word, &uid) || (word.length > 0 && read_name(&word, claim, arena));
+    return span_integer(word, &uid) || (word.length > 0 && read_name(&word, claim));
 }
 
 /* ? also stands for a terminal that is missing from this /dev. */
-static bool read_tty(struct span *row, struct claim *claim, struct arena *arena)
+static bool read_tty(struct span *row, struct claim *claim)
 {
     struct span word = span_take_word(row);
-    return span_is(word, "?") || (word.length > 0 && read_name(&word, claim, arena));
+    return span_is(word, "?") || (word.length > 0 && read_name(&word, claim));
 }
 
-static bool read_class(struct span *row, struct claim *claim, struct arena *arena)
+static bool read_class(struct span *row, struct claim *claim)
 {
-    (void)arena;
     static const char *const classes[][2] = {{"TS", "other"}, {"FF", "fifo"},  {"RR", "rr"},
                                              {"B", "batch"},  {"IDL", "idle"}, {"DLN", "deadline"}};
     const struct span word = span_take_word(row);
@@ -37,9 +35,8 @@ static bool read_class(struct span *row, struct claim *claim, struct arena *aren
 }
 
 /* Rounded down, and with no decimal from 100 up. */
-static bool read_percent(struct span *row, struct claim *claim, struct arena *arena)
+static bool read_percent(struct span *row, struct claim *claim)
 {
-    (void)arena;
     const struct span word = span_take_word(row);
     double percent = 0;
     return span_real(word, &percent) &&
@@ -47,9 +44,8 @@ static bool read_percent(struct span *row, struct claim *claim, struct arena *ar
 }
 
 /* Four characters, rounded down: 3508, 17m, 8.5g */
-static bool read_busybox_size(struct span *row, struct claim *claim, struct arena *arena)
+static bool read_busybox_size(struct span *row, struct claim *claim)
 {
-    (void)arena;
     double bytes = 0;
     double step = 0;
     return parse_size(span_take_word(row), KIB, &bytes, &step) &&

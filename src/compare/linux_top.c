@@ -22,9 +22,8 @@ static bool parse_coarse_time(struct span text, double *seconds, double *step)
 }
 
 /* 360:59.50, then 6,01 for hours and minutes, then 4d+1h and 2w+1d. All are rounded down. */
-static bool read_cpu_time(struct span *row, struct claim *claim, struct arena *arena)
+static bool read_cpu_time(struct span *row, struct claim *claim)
 {
-    (void)arena;
     struct span word = span_take_word(row);
     double time = 0;
     double step = 0;
@@ -41,9 +40,8 @@ static bool read_cpu_time(struct span *row, struct claim *claim, struct arena *a
 }
 
 /* Whole KiB, or rounded with a letter: 976.6m */
-static bool read_size(struct span *row, struct claim *claim, struct arena *arena)
+static bool read_size(struct span *row, struct claim *claim)
 {
-    (void)arena;
     double bytes = 0;
     double step = 0;
     if (!parse_size(span_take_word(row), KIB, &bytes, &step))
@@ -52,11 +50,11 @@ static bool read_size(struct span *row, struct claim *claim, struct arena *arena
     return claim_interval(claim, bytes, half_step, half_step);
 }
 
-static bool read_priority(struct span *row, struct claim *claim, struct arena *arena)
+static bool read_priority(struct span *row, struct claim *claim)
 {
     /* The highest real-time priority, or the one above it that deadline tasks have. */
     if (!span_is(span_word(*row, 0), "rt"))
-        return read_integer(row, claim, arena);
+        return read_integer(row, claim);
     span_take_word(row);
     return claim_interval(claim, -100, 1, 0);
 }

@@ -3,9 +3,8 @@
 #include "units.h"
 
 /* M:SS.cc, rounded; the minutes never turn into hours. */
-static bool read_cpu_time(struct span *row, struct claim *claim, struct arena *arena)
+static bool read_cpu_time(struct span *row, struct claim *claim)
 {
-    (void)arena;
     double time = 0;
     double step = 0;
     return parse_clock(span_take_word(row), &time, &step) &&

@@ -5,9 +5,8 @@
 enum { SHORT_NAME_BYTES = 16 };
 
 /* MM:SS.cc, then HH:MM:SS, then "N hrs". All are rounded down. */
-static bool read_cpu_time(struct span *row, struct claim *claim, struct arena *arena)
+static bool read_cpu_time(struct span *row, struct claim *claim)
 {
-    (void)arena;
     const struct span word = span_take_word(row);
     double time = 0;
     double step = 3600.0 * SECOND;
@@ -18,9 +17,8 @@ static bool read_cpu_time(struct span *row, struct claim *claim, struct arena *a
     return claim_interval(claim, time, 0, step + THREAD_ROUNDING);
 }
 
-static bool read_size(struct span *row, struct claim *claim, struct arena *arena)
+static bool read_size(struct span *row, struct claim *claim)
 {
-    (void)arena;
     struct span word = span_take_word(row);
     double bytes = 0;
     double step = 0;
@@ -31,16 +29,15 @@ static bool read_size(struct span *row, struct claim *claim, struct arena *arena
 }
 
 /* N, or N/R with R of them running. */
-static bool read_threads(struct span *row, struct claim *claim, struct arena *arena)
+static bool read_threads(struct span *row, struct claim *claim)
 {
     struct span word = span_take_word(row);
     struct span count = span_take_until(&word, '/');
-    return read_integer(&count, claim, arena);
+    return read_integer(&count, claim);
 }
 
-static bool read_state(struct span *row, struct claim *claim, struct arena *arena)
+static bool read_state(struct span *row, struct claim *claim)
 {
-    (void)arena;
     static const char *const states[][2] = {{"running", STATE_RUNNING},
                                             {"stuck", STATE_UNINTERRUPTIBLE},
                                             {"sleeping", STATE_SLEEPING},
@@ -56,17 +53,17 @@ static bool read_state(struct span *row, struct claim *claim, struct arena *aren
     return word.length > 0;
 }
 
-static bool read_counter(struct span *row, struct claim *claim, struct arena *arena)
+static bool read_counter(struct span *row, struct claim *claim)
 {
-    const bool valid = read_integer(row, claim, arena);
+    const bool valid = read_integer(row, claim);
     if (integer_or(claim->theirs, 0) >= INT32_MAX || integer_or(claim->theirs, 0) < 0)
         claim->theirs = absent(UNREAD); /* clamped, or wrapped round */
     return valid;
 }
 
-static bool read_command(struct span *row, struct claim *claim, struct arena *arena)
+static bool read_command(struct span *row, struct claim *claim)
 {
-    read_name(row, claim, arena);
+    read_name(row, claim);
     /* The last of its bytes may have been a space. */
     claim->is_prefix =
         is_present(claim->theirs) && strlen(claim->theirs.text) >= SHORT_NAME_BYTES - 1;

@@ -2,14 +2,14 @@
 #include "compare/macos_cells.h"
 
 /* 1.7G, 848K, 824, "848 KB" or "253248616 B". How they round is not known. */
-static bool read_size(struct span *row, struct claim *claim, struct arena *arena)
+static bool read_size(struct span *row, struct claim *claim)
 {
     const struct span number = span_take_word(row);
     const struct span unit = span_take_word(row);
     double bytes = 0;
     double step = 0;
     const char *const size = arena_printf(
-        arena, "%.*s%.*s", number.length < 32 ? (int)number.length : 32,
+        claim->arena, "%.*s%.*s", number.length < 32 ? (int)number.length : 32,
         number.length > 0 ? number.at : "", unit.length > 0, unit.length > 0 ? unit.at : "");
     return parse_size(span_of(size), 1, &bytes, &step) &&
            claim_interval(claim, bytes, step - 1, step - 1);

@@ -18,8 +18,8 @@ void drop_claim(struct claims *claims, enum field_id field)
 
 bool add_claim(struct claims *claims, enum field_id field, cell_reader *read, struct span *cell)
 {
-    struct claim claim = {.field = field};
-    if (!read(cell, &claim, claims->arena))
+    struct claim claim = {.field = field, .arena = claims->arena};
+    if (!read(cell, &claim))
         return false;
     if (is_present(claim.theirs) && claims->count < MOST_CLAIMS &&
         find_claim(claims, field) == NULL)

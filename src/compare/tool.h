@@ -16,6 +16,8 @@ struct claim {
     /* The tool counts this much more than the field does, for this reason. */
     int64_t excess;
     const char *why_excess;
+    /* Owns its text. */
+    struct arena *arena;
 };
 
 enum { MOST_CLAIMS = 32, MOST_COMMANDS = 3 };
@@ -28,7 +30,7 @@ struct claims {
 };
 
 /* Takes a cell off the front of a row. A cell with nothing to claim leaves `theirs` UNREAD. */
-typedef bool cell_reader(struct span *row, struct claim *claim, struct arena *arena);
+typedef bool cell_reader(struct span *row, struct claim *claim);
 
 struct column {
     /* `keyword` is what -o calls it, if the command asks for columns that way. */

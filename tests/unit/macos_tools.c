@@ -253,9 +253,9 @@ Test(macos_captures, top)
     cr_expect(!parses(&macos_top, 1, capture("top-l1-2021-vsize-na")));
 }
 
-static bool skip_cell(struct span *row, struct claim *claim, struct arena *unused)
+static bool skip_cell(struct span *row, struct claim *claim)
 {
-    (void)claim, (void)unused;
+    (void)claim;
     return span_take_word(row).length > 0;
 }
 
