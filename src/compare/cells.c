@@ -39,6 +39,21 @@ bool parse_clock(struct span text, double *nanoseconds, double *step)
     return parts == 2 || parts == 3;
 }
 
+bool claim_clock(struct claim *claim, struct span text, double grain)
+{
+    double time = 0;
+    double step = 0;
+    return parse_clock(text, &time, &step) && claim_interval(claim, time, grain, step + grain);
+}
+
+struct value meaning_of(struct span word, const char *const pairs[][2], size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (span_is(word, pairs[i][0]))
+            return text_value(pairs[i][1]);
+    return absent(UNREAD);
+}
+
 bool parse_size(struct span text, double plain_unit, double *bytes, double *step)
 {
     static const char letters[] = {'b', 'k', 'm', 'g', 't', 'p', 'e'};
@@ -96,24 +111,21 @@ bool read_name(struct span *row, struct claim *claim)
 
 bool read_state_letter(struct span *row, struct claim *claim)
 {
-    static const char *const states[][2] = {{"R", STATE_RUNNING},
-                                            {"DU", STATE_UNINTERRUPTIBLE},
-                                            {"SIP", STATE_SLEEPING},
-                                            {"Tt", STATE_STOPPED},
-                                            {"ZX", STATE_ZOMBIE}};
+    static const char *const states[][2] = {
+        {"R", STATE_RUNNING},  {"D", STATE_UNINTERRUPTIBLE}, {"U", STATE_UNINTERRUPTIBLE},
+        {"S", STATE_SLEEPING}, {"I", STATE_SLEEPING},        {"P", STATE_SLEEPING},
+        {"T", STATE_STOPPED},  {"t", STATE_STOPPED},         {"Z", STATE_ZOMBIE},
+        {"X", STATE_ZOMBIE},
+    };
     const struct span word = span_take_word(row);
-    for (size_t i = 0; i < COUNT_OF(states) && word.length > 0; i++)
-        if (memchr(states[i][0], word.at[0], strlen(states[i][0])) != NULL)
-            claim->theirs = text_value(states[i][1]);
-    return is_present(claim->theirs) || span_starts(word, "?") || span_starts(word, "H");
+    const struct span letter = {word.at, word.length > 0};
+    claim->theirs = meaning_of(letter, states, COUNT_OF(states));
+    return is_present(claim->theirs) || span_is(letter, "?") || span_is(letter, "H");
 }
 
 bool read_elapsed(struct span *row, struct claim *claim)
 {
-    double elapsed = 0;
-    double step = 0;
-    return parse_clock(span_take_word(row), &elapsed, &step) &&
-           claim_interval(claim, elapsed, SECOND, step + SECOND);
+    return claim_clock(claim, span_take_word(row), SECOND);
 }
 
 /* Five words, in the C locale and UTC: Sat Jan  2 12:44:35 2027 */

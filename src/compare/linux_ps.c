@@ -3,10 +3,7 @@
 
 static bool read_cpu_time(struct span *row, struct claim *claim)
 {
-    double time = 0;
-    double step = 0;
-    return parse_clock(span_take_word(row), &time, &step) &&
-           claim_interval(claim, time, TWO_TICKS, step + TWO_TICKS);
+    return claim_clock(claim, span_take_word(row), TWO_TICKS);
 }
 
 bool read_user_name(struct span *row, struct claim *claim)
@@ -28,9 +25,7 @@ static bool read_class(struct span *row, struct claim *claim)
     static const char *const classes[][2] = {{"TS", "other"}, {"FF", "fifo"},  {"RR", "rr"},
                                              {"B", "batch"},  {"IDL", "idle"}, {"DLN", "deadline"}};
     const struct span word = span_take_word(row);
-    for (size_t i = 0; i < COUNT_OF(classes); i++)
-        if (span_is(word, classes[i][0]))
-            claim->theirs = text_value(classes[i][1]);
+    claim->theirs = meaning_of(word, classes, COUNT_OF(classes));
     return word.length > 0;
 }
 

@@ -25,16 +25,15 @@ static bool parse_coarse_time(struct span text, double *seconds, double *step)
 static bool read_cpu_time(struct span *row, struct claim *claim)
 {
     struct span word = span_take_word(row);
+    if (claim_clock(claim, word, TWO_TICKS))
+        return true;
     double time = 0;
-    double step = 0;
-    if (parse_clock(word, &time, &step))
-        return claim_interval(claim, time, TWO_TICKS, step + TWO_TICKS);
     double minutes = 0;
     if (span_contains(word, ",") && span_real(span_take_until(&word, ','), &time) &&
         span_real(word, &minutes))
         return claim_interval(claim, (60 * time + minutes) * 60 * SECOND, TWO_TICKS,
                               60 * SECOND + TWO_TICKS);
-    step = 0;
+    double step = 0;
     return parse_coarse_time(word, &time, &step) &&
            claim_interval(claim, time * SECOND, TWO_TICKS, step * SECOND + TWO_TICKS);
 }

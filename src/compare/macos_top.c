@@ -43,9 +43,7 @@ static bool read_state(struct span *row, struct claim *claim)
                                             {"sleeping", STATE_SLEEPING},
                                             {"stopped", STATE_STOPPED}};
     const struct span word = span_take_word(row);
-    for (size_t i = 0; i < COUNT_OF(states); i++)
-        if (span_is(word, states[i][0]))
-            claim->theirs = text_value(states[i][1]);
+    claim->theirs = meaning_of(word, states, COUNT_OF(states));
     if (is_text(claim->theirs, STATE_SLEEPING)) {
         claim->also_means = STATE_STOPPED;
         claim->why_also = "it looks only at the threads, which sleep while the process is stopped";

@@ -70,6 +70,10 @@ bool add_claim(struct claims *claims, enum field_id field, cell_reader *read, st
 
 /* For cell readers: the tool printed `printed`, which stands for `below` less to `above` more. */
 bool claim_interval(struct claim *claim, double printed, double below, double above);
+/* Claims a clock that was rounded down, from a source that may be off by `grain` either way. */
+bool claim_clock(struct claim *claim, struct span text, double grain);
+/* The second word of the pair whose first is `word`, or UNREAD. */
+struct value meaning_of(struct span word, const char *const pairs[][2], size_t count);
 /* [[DAYS-]HOURS:]MINUTES:SECONDS[.FRACTION], as nanoseconds; `step` is its last digit's worth. */
 bool parse_clock(struct span text, double *nanoseconds, double *step);
 /* A number and an optional letter for a power of 1024; `step` is its last digit's worth. */
