@@ -109,6 +109,14 @@ bool read_name(struct span *row, struct claim *claim)
     return true;
 }
 
+/* A number stands for a user with no name, and claims nothing. */
+bool read_user_name(struct span *row, struct claim *claim)
+{
+    struct span word = span_take_word(row);
+    int64_t uid = 0;
+    return span_integer(word, &uid) || (word.length > 0 && read_name(&word, claim));
+}
+
 bool read_state_letter(struct span *row, struct claim *claim)
 {
     static const char *const states[][2] = {

@@ -101,9 +101,8 @@ static char **split_words(struct arena *arena, const char *line)
     return argv;
 }
 
-/* Never from standard output, where pmap prints a command line that may run into the environment.
- */
-static const char *last_words(const struct session *session, struct child *child)
+/* Not from standard output on Linux: pmap's command line there may run into the environment. */
+static const char *complaint_of(const struct session *session, struct child *child)
 {
     struct span errors = span_trim(buffer_span(&child->streams[1]));
     if (errors.length == 0 && os_system == SYSTEM_MACOS)
@@ -142,7 +141,7 @@ static bool take_output(const struct session *session, struct trial *trial, stru
     else if (child->status == 0)
         conclude(result, "unparsable", "its output has no figures of this process in a known form");
     else
-        conclude(result, "refused", last_words(session, child));
+        conclude(result, "refused", complaint_of(session, child));
     return child->end == CHILD_EXITED && child->status != 0 && trial->command + 1 < MOST_COMMANDS &&
            command[1].arguments != NULL;
 }
@@ -169,7 +168,8 @@ static void run_tools(struct session *session)
             struct trial *const trial = waiting[i];
             struct tool_result *const first = &first_refusals[trial - session->trials];
             if (take_output(session, trial, &children[i])) {
-                *first = first->name == NULL ? *trial->result : *first;
+                if (first->name == NULL)
+                    *first = *trial->result;
                 trial->command++;
                 waiting[again++] = trial;
             } else if (trial->result->note != NULL && first->name != NULL) {
@@ -182,7 +182,7 @@ static void run_tools(struct session *session)
     }
 }
 
-static struct value lasting(struct arena *arena, enum unit unit, struct value value)
+static struct value copy_of(struct arena *arena, enum unit unit, struct value value)
 {
     return is_present(value) && unit == UNIT_TEXT
                ? text_value(arena_printf(arena, "%s", value.text))
@@ -202,8 +202,8 @@ static void judge_trial(const struct session *session, struct trial *trial,
         if ((options->column_count > 0 && !options->shown[claim->field]) ||
             !judge(claim, &readings[0], &readings[1], &row))
             continue;
-        row.before = lasting(session->arena, fields[row.field].unit, row.before);
-        row.after = lasting(session->arena, fields[row.field].unit, row.after);
+        row.before = copy_of(session->arena, fields[row.field].unit, row.before);
+        row.after = copy_of(session->arena, fields[row.field].unit, row.after);
         result->rows[result->row_count++] = row;
     }
     trial->to_run = count_rows(result, MISMATCH) > 0;
@@ -213,7 +213,6 @@ static void plan_comparison(const struct session *session, bool is_repeat, struc
 {
     plan_add_origin(plan);
     plan_add_judging(plan, is_repeat);
-    plan_add_field(plan, MEMORY_RSS);
     for (size_t i = 0; i < session->count; i++) {
         const struct column *column = session->trials[i].tool->commands[0].columns;
         for (; column != NULL && column->read != NULL; column++)

@@ -12,7 +12,9 @@ static const struct {
      "it counts the pages one by one, and agrees with memory.counted_rss_bytes"},
 };
 
-static const enum field_id peaks[][2] = {
+static const struct {
+    enum field_id size, peak;
+} peaks[] = {
     {MEMORY_RSS, MEMORY_RSS_PEAK},
     {MEMORY_VIRTUAL, MEMORY_VIRTUAL_PEAK},
     {MEMORY_FOOTPRINT, MEMORY_FOOTPRINT_PEAK},
@@ -23,8 +25,10 @@ void plan_add_judging(struct plan *plan, bool with_costly)
     for (size_t i = 0; i < COUNT_OF(look_alikes); i++)
         if (with_costly || !(fields[look_alikes[i].other].flags & COSTLY))
             plan_add_field(plan, look_alikes[i].other);
-    for (size_t i = 0; i < COUNT_OF(peaks); i++)
-        plan_add_field(plan, peaks[i][1]);
+    for (size_t i = 0; i < COUNT_OF(peaks); i++) {
+        plan_add_field(plan, peaks[i].size);
+        plan_add_field(plan, peaks[i].peak);
+    }
     plan_add_field(plan, CPU_TOTAL);
     plan_add_field(plan, PROCESS_STATE);
     plan_add_field(plan, HOST_CPUS);
@@ -112,9 +116,9 @@ static bool could_have_been(const struct claim *claim, const struct snapshot *af
     }
     const double grain = claim->field == MEMORY_RSS ? grain_of_rss_peak(after->values) : 0;
     for (size_t i = 0; i < COUNT_OF(peaks); i++)
-        if (peaks[i][0] == claim->field && is_present(after->values[peaks[i][1]]))
+        if (peaks[i].size == claim->field && is_present(after->values[peaks[i].peak]))
             return claim->high > 0 && claim->low - (double)claim->excess <=
-                                          (double)after->values[peaks[i][1]].integer + grain;
+                                          (double)after->values[peaks[i].peak].integer + grain;
     /* A peak does not fall, and a process that has ended does not come back. */
     return claim->field != MEMORY_FOOTPRINT_PEAK &&
            (claim->field != PROCESS_STATE || !is_text(claim->theirs, STATE_ZOMBIE));

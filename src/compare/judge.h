@@ -5,7 +5,10 @@
 #include "compare/tool.h"
 #include "plan.h"
 
-/* Adds what judging needs. Some explanations are costly, and wait for a disagreement. */
+/*
+ * Adds what judging needs, and the sizes, which tools with no columns claim. Some explanations are
+ * costly, and wait for a disagreement.
+ */
 void plan_add_judging(struct plan *plan, bool with_costly);
 /* False if neither reading has the field. */
 bool judge(const struct claim *claim, const struct snapshot *before, const struct snapshot *after,

@@ -1,4 +1,4 @@
-/* Formats that Linux's ps and top share. */
+/* What Linux's ps and top share. */
 #pragma once
 
 #include "compare/tool.h"
@@ -6,5 +6,3 @@
 
 /* /proc rounds user and system time down to a tick each. */
 #define TWO_TICKS (20.0 * MILLISECOND)
-
-cell_reader read_user_name;

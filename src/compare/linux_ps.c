@@ -6,13 +6,6 @@ static bool read_cpu_time(struct span *row, struct claim *claim)
     return claim_clock(claim, span_take_word(row), TWO_TICKS);
 }
 
-bool read_user_name(struct span *row, struct claim *claim)
-{
-    struct span word = span_take_word(row);
-    int64_t uid = 0;
-    return span_integer(word, &uid) || (word.length > 0 && read_name(&word, claim));
-}
-
 /* ? also stands for a terminal that is missing from this /dev. */
 static bool read_tty(struct span *row, struct claim *claim)
 {

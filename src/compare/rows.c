@@ -93,10 +93,11 @@ bool parse_table(const struct command *command, struct span output, struct claim
     enum { LONGEST_HEADER = 4096 };
     struct span headers = {0};
     for (struct span line; span_take_line(&output, &line);) {
-        if (headers.length == 0)
-            headers = line.length <= LONGEST_HEADER && is_header(line) ? line : headers;
-        else if (line.length > 0 && parse_row(command->columns, headers, line, claims))
+        if (headers.length > 0 && line.length > 0 &&
+            parse_row(command->columns, headers, line, claims))
             return true;
+        if (headers.length == 0 && line.length <= LONGEST_HEADER && is_header(line))
+            headers = line;
     }
     return false;
 }

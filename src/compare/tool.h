@@ -79,5 +79,5 @@ bool parse_clock(struct span text, double *nanoseconds, double *step);
 /* A number and an optional letter for a power of 1024; `step` is its last digit's worth. */
 bool parse_size(struct span text, double plain_unit, double *bytes, double *step);
 
-cell_reader read_integer, read_uid, read_kib, read_name, read_state_letter, read_elapsed,
-    read_start_time, read_rounded_percent;
+cell_reader read_integer, read_uid, read_kib, read_name, read_user_name, read_state_letter,
+    read_elapsed, read_start_time, read_rounded_percent;
