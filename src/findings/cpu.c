@@ -1,5 +1,6 @@
 /* Rules about using, and not getting, a CPU. */
 #include "findings/rule.h"
+#include "os/os.h"
 #include "units.h"
 
 #define BUSY_PERCENT 80.0
@@ -25,15 +26,15 @@ bool check_busy_thread(struct inquiry *inquiry)
             alone ? inquiry->values[CPU_PERCENT] : thread[THREAD_CPU_PERCENT];
         if (percent_or_zero(percent) < BUSY_PERCENT || !say_item(inquiry, count++))
             continue;
-        say_words(inquiry, "thread ");
-        say_who(inquiry, thread[THREAD_NAME], thread[THREAD_TID]);
+        say_thread(inquiry, thread);
         say(inquiry, " at {}", UNIT_PERCENT, percent);
     }
     say_rest(inquiry, count);
-    return count > 0 && suggest(inquiry, "perf top -p {}", "sample {} 5");
+    return count > 0 &&
+           suggest_tool(inquiry, os_system == SYSTEM_LINUX ? "perf top -p {}" : "sample {} 5");
 }
 
-bool is_throttled(const struct inquiry *inquiry)
+static bool is_throttled(const struct inquiry *inquiry)
 {
     /* An idle process in a throttled cgroup is not held back. */
     return 100 * rate_of(inquiry, CGROUP_THROTTLED) >= THROTTLED_PERCENT * SECOND &&
@@ -53,7 +54,7 @@ bool check_cpu_throttled(struct inquiry *inquiry)
     say_field(inquiry,
               ", while it used {} of a core. Free CPUs would not help; a larger quota would.",
               CPU_PERCENT);
-    return suggest_pstat(inquiry, "--tree=cgroup", inquiry->values[PROCESS_PID]);
+    return suggest_pstat(inquiry, "--tree=cgroup");
 }
 
 /*
@@ -93,5 +94,5 @@ bool check_cpu_starved(struct inquiry *inquiry)
     say_field(inquiry, " The host has {} CPUs", HOST_CPUS);
     say_field(inquiry, "; it may use CPUs {}", SCHED_ALLOWED_CPUS);
     say_field(inquiry, "; nice {}.", SCHED_NICE);
-    return suggest_pstat(inquiry, "--threads -i 1", inquiry->values[PROCESS_PID]);
+    return suggest_pstat(inquiry, "--threads -i 1");
 }

@@ -6,11 +6,6 @@
 #define FEW_FREE_PERCENT 10
 #define FULL_BACKLOG_PERCENT 75
 
-static bool suggest_fds(struct inquiry *inquiry)
-{
-    return suggest_pstat(inquiry, "--fds", inquiry->values[PROCESS_PID]);
-}
-
 bool check_fds_near_limit(struct inquiry *inquiry)
 {
     const struct value *const values = inquiry->values;
@@ -24,7 +19,7 @@ bool check_fds_near_limit(struct inquiry *inquiry)
         integer_value(unused));
     say_field(inquiry, ": {} open,", FILES_OPEN);
     say_field(inquiry, " limit {}.", FILES_LIMIT);
-    return suggest_fds(inquiry);
+    return suggest_pstat(inquiry, "--fds");
 }
 
 static bool is_same_file(const struct value *left, const struct value *right)
@@ -62,7 +57,7 @@ bool check_deleted_files(struct inquiry *inquiry)
         say(inquiry, " in {}", UNIT_TEXT, named[i][FD_PATH]);
     }
     say_words(inquiry, ".");
-    return suggest_fds(inquiry);
+    return suggest_pstat(inquiry, "--fds");
 }
 
 /* Returns the reader's PID, if it is known. */
@@ -85,12 +80,11 @@ bool check_blocked_on_pipe(struct inquiry *inquiry)
     struct value reader = absent(NONE);
     size_t count = 0;
     EACH_ROW (thread, table_of(inquiry, TABLE_THREADS)) {
-        if (!is_present(thread[THREAD_PIPE_FD]) ||
-            !persists(inquiry, TABLE_THREADS, thread, THREAD_STATE, THREAD_CPU) ||
+        if (!is_present(thread[THREAD_PIPE_FD]) || !is_held(inquiry, thread) ||
             !say_item(inquiry, count++))
             continue;
-        say_words(inquiry, count == 1 ? "Blocked on a full pipe: thread " : "thread ");
-        say_who(inquiry, thread[THREAD_NAME], thread[THREAD_TID]);
+        say_words(inquiry, count == 1 ? "Blocked on a full pipe: " : "");
+        say_thread(inquiry, thread);
         say_words(inquiry, " is writing to ");
         reader = say_pipe(inquiry, thread[THREAD_PIPE_FD].integer);
     }
@@ -104,8 +98,8 @@ bool check_blocked_on_pipe(struct inquiry *inquiry)
         reader = say_pipe(inquiry, row[FD_NUMBER].integer);
     }
     say_rest(inquiry, count);
-    return count > 0 && (is_present(reader) ? suggest_pstat(inquiry, "--threads", reader)
-                                            : suggest_fds(inquiry));
+    return count > 0 && (is_present(reader) ? suggest_pstat_on(inquiry, "--threads", reader)
+                                            : suggest_pstat(inquiry, "--fds"));
 }
 
 bool check_listen_backlog(struct inquiry *inquiry)
@@ -123,5 +117,5 @@ bool check_listen_backlog(struct inquiry *inquiry)
         say(inquiry, " (fd {})", UNIT_NUMBER, row[FD_NUMBER]);
     }
     say_rest(inquiry, count);
-    return count > 0 && suggest_pstat(inquiry, "--threads -i 1", inquiry->values[PROCESS_PID]);
+    return count > 0 && suggest_pstat(inquiry, "--threads -i 1");
 }

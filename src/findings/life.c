@@ -14,11 +14,6 @@ static void say_parent(struct inquiry *inquiry)
     say_who(inquiry, inquiry->values[PROCESS_PARENT_NAME], inquiry->values[PROCESS_PPID]);
 }
 
-static bool is_held(struct inquiry *inquiry, const struct value *thread)
-{
-    return persists(inquiry, TABLE_THREADS, thread, THREAD_STATE, THREAD_CPU);
-}
-
 bool check_stopped(struct inquiry *inquiry)
 {
     const struct value tracer = inquiry->values[PROCESS_TRACER_PID];
@@ -33,8 +28,8 @@ bool check_stopped(struct inquiry *inquiry)
     else
         say_words(inquiry, "Stopped by a signal; SIGCONT would resume it.");
     say_pending_signals(inquiry);
-    return suggest_pstat(inquiry, "--tree",
-                         is_present(tracer) ? tracer : inquiry->values[PROCESS_PID]);
+    return suggest_pstat_on(inquiry, "--tree",
+                            is_present(tracer) ? tracer : inquiry->values[PROCESS_PID]);
 }
 
 bool check_frozen(struct inquiry *inquiry)
@@ -43,7 +38,7 @@ bool check_frozen(struct inquiry *inquiry)
         return false;
     say_words(inquiry, "Frozen by the cgroup freezer: it does not run until its cgroup is thawed.");
     say_pending_signals(inquiry);
-    return suggest_pstat(inquiry, "--tree=cgroup", inquiry->values[PROCESS_PID]);
+    return suggest_pstat(inquiry, "--tree=cgroup");
 }
 
 bool check_zombie(struct inquiry *inquiry)
@@ -56,7 +51,7 @@ bool check_zombie(struct inquiry *inquiry)
     say_words(inquiry, ", and its parent ");
     say_parent(inquiry);
     say_words(inquiry, " has not reaped it.");
-    return suggest_pstat(inquiry, "--all", inquiry->values[PROCESS_PPID]);
+    return suggest_pstat_on(inquiry, "--all", inquiry->values[PROCESS_PPID]);
 }
 
 bool check_zombie_children(struct inquiry *inquiry)
@@ -71,7 +66,7 @@ bool check_zombie_children(struct inquiry *inquiry)
     say_rest(inquiry, count);
     say(inquiry, " That is {} in all.", UNIT_NUMBER,
         count > 1 ? unsigned_value(count) : absent(NONE));
-    return count > 0 && suggest_pstat(inquiry, "--tree", inquiry->values[PROCESS_PID]);
+    return count > 0 && suggest_pstat(inquiry, "--tree");
 }
 
 bool check_main_thread_exited(struct inquiry *inquiry)
@@ -84,7 +79,7 @@ bool check_main_thread_exited(struct inquiry *inquiry)
     say_words(inquiry, "Its parent ");
     say_parent(inquiry);
     say_words(inquiry, " can reap it only when they have ended.");
-    return suggest_pstat(inquiry, "--threads", inquiry->values[PROCESS_PID]);
+    return suggest_pstat(inquiry, "--threads");
 }
 
 bool check_uninterruptible(struct inquiry *inquiry)
@@ -98,14 +93,13 @@ bool check_uninterruptible(struct inquiry *inquiry)
         if (!is_text(thread[THREAD_STATE], STATE_UNINTERRUPTIBLE) || !is_held(inquiry, thread) ||
             !say_item(inquiry, count++))
             continue;
-        say_words(inquiry, "thread ");
-        say_who(inquiry, thread[THREAD_NAME], thread[THREAD_TID]);
+        say_thread(inquiry, thread);
         say(inquiry, " in {}", UNIT_TEXT, thread[THREAD_WAITS_ON]);
     }
     say_rest(inquiry, count);
     if (os_system == SYSTEM_MACOS)
-        return count > 0 && suggest(inquiry, "", "sudo spindump {} 5");
-    return count > 0 && suggest_pstat(inquiry, "--threads", inquiry->values[PROCESS_PID]);
+        return count > 0 && suggest_tool(inquiry, "sudo spindump {} 5");
+    return count > 0 && suggest_pstat(inquiry, "--threads");
 }
 
 bool check_exe_replaced(struct inquiry *inquiry)
@@ -122,5 +116,5 @@ bool check_exe_replaced(struct inquiry *inquiry)
                        : replaced.integer    ? " was replaced"
                                              : " was deleted");
     say_words(inquiry, " after it started.");
-    return suggest_pstat(inquiry, "--maps", inquiry->values[PROCESS_PID]);
+    return suggest_pstat(inquiry, "--maps");
 }

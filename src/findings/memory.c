@@ -40,7 +40,7 @@ bool check_memory_growing(struct inquiry *inquiry)
         }
     }
     say_words(inquiry, ".");
-    return suggest_pstat(inquiry, "--maps -i 5", inquiry->values[PROCESS_PID]);
+    return suggest_pstat(inquiry, "--maps -i 5");
 }
 
 bool check_memory_near_limit(struct inquiry *inquiry)
@@ -61,7 +61,7 @@ bool check_memory_near_limit(struct inquiry *inquiry)
     if (new_kills)
         say(inquiry, " Since the earlier reading: {}.", UNIT_NUMBER,
             inquiry->changes[CGROUP_OOM_KILLS]);
-    return suggest_pstat(inquiry, "--tree=cgroup", values[PROCESS_PID]);
+    return suggest_pstat(inquiry, "--tree=cgroup");
 }
 
 bool check_swapping(struct inquiry *inquiry)
@@ -87,5 +87,5 @@ bool check_swapping(struct inquiry *inquiry)
         say(inquiry, "; it is paging in now, with {} major faults a second", UNIT_NUMBER,
             integer_value(nearest_integer(faults)));
     say_words(inquiry, ".");
-    return suggest_pstat(inquiry, "--maps", values[PROCESS_PID]);
+    return suggest_pstat(inquiry, "--maps");
 }

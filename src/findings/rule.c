@@ -1,6 +1,5 @@
 #include "findings/rule.h"
 
-#include "os/os.h"
 #include "output/escape.h"
 #include "output/format.h"
 #include "units.h"
@@ -51,6 +50,11 @@ bool persists(struct inquiry *inquiry, enum table_id id, const struct value *row
     return false;
 }
 
+bool is_held(struct inquiry *inquiry, const struct value *thread)
+{
+    return persists(inquiry, TABLE_THREADS, thread, THREAD_STATE, THREAD_CPU);
+}
+
 double rate_of(const struct inquiry *inquiry, enum field_id id)
 {
     if (inquiry->changes == NULL)
@@ -91,6 +95,12 @@ void say_who(struct inquiry *inquiry, struct value name, struct value id)
     say(inquiry, "[{}]", UNIT_NUMBER, id);
 }
 
+void say_thread(struct inquiry *inquiry, const struct value *thread)
+{
+    say_words(inquiry, "thread ");
+    say_who(inquiry, thread[THREAD_NAME], thread[THREAD_TID]);
+}
+
 bool say_item(struct inquiry *inquiry, size_t count)
 {
     say_words(inquiry, count > 0 && count < MOST_NAMED ? "; " : "");
@@ -104,7 +114,7 @@ void say_rest(struct inquiry *inquiry, size_t count)
     say_words(inquiry, ".");
 }
 
-bool suggest_pstat(struct inquiry *inquiry, const char *options, struct value pid)
+bool suggest_pstat_on(struct inquiry *inquiry, const char *options, struct value pid)
 {
     if (!is_positive(pid))
         return true;
@@ -118,12 +128,16 @@ bool suggest_pstat(struct inquiry *inquiry, const char *options, struct value pi
     return true;
 }
 
-bool suggest(struct inquiry *inquiry, const char *on_linux, const char *on_macos)
+bool suggest_pstat(struct inquiry *inquiry, const char *options)
+{
+    return suggest_pstat_on(inquiry, options, inquiry->values[PROCESS_PID]);
+}
+
+bool suggest_tool(struct inquiry *inquiry, const char *pattern)
 {
     /* Another tool would take the PID for one of this namespace. */
     if (inquiry->procfs != NULL)
-        return suggest_pstat(inquiry, "--threads -i 1", inquiry->values[PROCESS_PID]);
-    format_pattern(&inquiry->next, os_system == SYSTEM_LINUX ? on_linux : on_macos, UNIT_NUMBER,
-                   inquiry->values[PROCESS_PID]);
+        return suggest_pstat(inquiry, "--threads -i 1");
+    format_pattern(&inquiry->next, pattern, UNIT_NUMBER, inquiry->values[PROCESS_PID]);
     return true;
 }

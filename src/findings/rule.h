@@ -20,6 +20,8 @@ struct inquiry {
     struct buffer message, next;
 };
 
+typedef bool rule_check(struct inquiry *inquiry);
+
 enum { MOST_RULE_FIELDS = 4, MOST_NAMED = 3 };
 
 struct rule {
@@ -30,10 +32,9 @@ struct rule {
     enum field_id extras[MOST_RULE_FIELDS];
     bool needs_change;
     /* Writes the message, and returns whether it fires. */
-    bool (*check)(struct inquiry *inquiry);
+    rule_check *check;
 };
 
-typedef bool rule_check(struct inquiry *inquiry);
 rule_check check_stopped, check_frozen, check_zombie, check_zombie_children,
     check_main_thread_exited, check_uninterruptible, check_exe_replaced;
 rule_check check_busy_thread, check_cpu_starved, check_cpu_throttled;
@@ -46,7 +47,8 @@ const struct value *earlier_row(struct inquiry *inquiry, enum table_id id, const
 /* Whether another reading has the row too, with the same values in these two columns. */
 bool persists(struct inquiry *inquiry, enum table_id id, const struct value *row, size_t column,
               size_t other_column);
-bool is_throttled(const struct inquiry *inquiry);
+/* Whether the thread has kept its state and used no CPU. */
+bool is_held(struct inquiry *inquiry, const struct value *thread);
 /* A field's change over one second; 0 if it is not known. */
 double rate_of(const struct inquiry *inquiry, enum field_id id);
 
@@ -56,11 +58,13 @@ void say_field(struct inquiry *inquiry, const char *pattern, enum field_id id);
 void say_words(struct inquiry *inquiry, const char *words);
 /* "name [id]" */
 void say_who(struct inquiry *inquiry, struct value name, struct value id);
+void say_thread(struct inquiry *inquiry, const struct value *thread);
 /* Starts the next item of a list after `count` others; false if there are enough already. */
 bool say_item(struct inquiry *inquiry, size_t count);
 /* Ends a list of `count` items and the sentence. */
 void say_rest(struct inquiry *inquiry, size_t count);
 
 /* These set the next command, and return true. It holds no text from the process. */
-bool suggest_pstat(struct inquiry *inquiry, const char *options, struct value pid);
-bool suggest(struct inquiry *inquiry, const char *on_linux, const char *on_macos);
+bool suggest_pstat(struct inquiry *inquiry, const char *options);
+bool suggest_pstat_on(struct inquiry *inquiry, const char *options, struct value pid);
+bool suggest_tool(struct inquiry *inquiry, const char *pattern);
