@@ -7,6 +7,7 @@
 
 #include "index.h"
 #include "units.h"
+#include "work.h"
 
 void id_list_add(struct id_list *list, struct arena *arena, int32_t id)
 {
@@ -150,6 +151,25 @@ void store_unreadable_descriptor(struct value *row, enum state reason)
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         if (row[columns[i]].state == UNREAD)
             row[columns[i]] = absent(reason);
+}
+
+static bool mark_stalled(void *context, size_t item)
+{
+    const struct descriptor_scan *const scan = context;
+    store_unreadable_descriptor(scan->snapshot->tables[TABLE_FDS].rows[item], TIMEOUT);
+    return false;
+}
+
+void scan_descriptors(struct descriptor_scan scan, size_t rows_per_thread,
+                      void (*read)(void *scan, size_t row))
+{
+    struct table *const fds = &scan.snapshot->tables[TABLE_FDS];
+    work_run(&(struct work){.count = fds->count,
+                            .items_per_thread = rows_per_thread,
+                            .context = &scan,
+                            .run = read,
+                            .stalled = mark_stalled});
+    table_drop_vanished(fds);
 }
 
 const char *kind_of_mode(uint32_t mode)

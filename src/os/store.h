@@ -12,6 +12,16 @@ void store_thread_states(struct snapshot *snapshot);
 int64_t thread_set_token(const struct table *threads, size_t count);
 size_t thread_set_count(int64_t token);
 
+struct descriptor_scan {
+    const struct os_process *process;
+    struct snapshot *snapshot;
+};
+/*
+ * Runs `read` with `scan` on each row of TABLE_FDS, which holds only its number so far. To drop a
+ * descriptor that has been closed, `read` makes that number absent.
+ */
+void scan_descriptors(struct descriptor_scan scan, size_t rows_per_thread,
+                      void (*read)(void *scan, size_t row));
 /* From the rows of TABLE_FDS: the counts by kind, deleted bytes and listeners. */
 void store_descriptor_summary(struct snapshot *snapshot);
 /* Marks the cells that an unreadable descriptor lacks. */

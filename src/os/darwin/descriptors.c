@@ -15,11 +15,7 @@ enum {
     ATOMIC_WRITE_BYTES = 512,   /* up to this, a write waits until all of it fits */
     BLOCK_BYTES = 512,
     USUAL_DESCRIPTORS = 240,
-};
-
-struct descriptor_scan {
-    const struct os_process *process;
-    struct snapshot *snapshot;
+    FDS_PER_THREAD = 256,
 };
 
 static enum state list_descriptors(int32_t pid, struct arena *arena, const struct proc_fdinfo **fds,
@@ -129,6 +125,7 @@ static enum state read_shared_memory(const struct descriptor_scan *scan, int32_t
 
 static void read_descriptor(void *context, size_t item)
 {
+    /* By PROX_FDTYPE_*. Only its mode tells what a vnode is. */
     static const char *const kinds[] = {"other",     NULL,        "socket",  "shm",
                                         "semaphore", "kqueue",    "pipe",    "fsevents",
                                         "other",     "netpolicy", "channel", "nexus"};
@@ -152,25 +149,13 @@ static void read_descriptor(void *context, size_t item)
         store_unreadable_descriptor(row, state);
 }
 
-static bool mark_stalled(void *context, size_t item)
-{
-    const struct descriptor_scan *const scan = context;
-    store_unreadable_descriptor(scan->snapshot->tables[TABLE_FDS].rows[item], TIMEOUT);
-    return false;
-}
-
 enum state read_descriptors(struct os_process *process, struct snapshot *snapshot)
 {
     if (process->fds == NULL)
         return process->failure_to_list != UNREAD ? process->failure_to_list : TIMEOUT;
     for (size_t i = 0; i < process->fd_count; i++)
         table_add_row(snapshot, TABLE_FDS)[FD_NUMBER] = integer_value(process->fds[i].proc_fd);
-    work_run(&(struct work){.count = process->fd_count,
-                            .items_per_thread = 256,
-                            .context = &(struct descriptor_scan){process, snapshot},
-                            .run = read_descriptor,
-                            .stalled = mark_stalled});
-    table_drop_vanished(&snapshot->tables[TABLE_FDS]);
+    scan_descriptors((struct descriptor_scan){process, snapshot}, FDS_PER_THREAD, read_descriptor);
     store_descriptor_summary(snapshot);
     if ((process->wanted & BIT(M_FD_PEERS)) || has_blocked_pipe(snapshot))
         find_peers(snapshot);

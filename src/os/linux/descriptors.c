@@ -9,14 +9,8 @@
 #include "os/peers.h"
 #include "os/store.h"
 #include "units.h"
-#include "work.h"
 
-enum { DOT_ENTRIES = 2, MOST_RECOUNTED = 128 };
-
-struct descriptor_scan {
-    const struct os_process *process;
-    struct snapshot *snapshot;
-};
+enum { DOT_ENTRIES = 2, MOST_RECOUNTED = 128, FDS_PER_THREAD = 48 };
 
 /* A thread that waits in accept or open has reserved a number, which is not yet a descriptor. */
 static bool may_hold_reserved_numbers(const struct snapshot *snapshot)
@@ -209,13 +203,6 @@ static void read_descriptor(void *context, size_t item)
         row[FD_NUMBER] = absent(GONE);
 }
 
-static bool mark_stalled(void *context, size_t item)
-{
-    const struct descriptor_scan *const scan = context;
-    store_unreadable_descriptor(scan->snapshot->tables[TABLE_FDS].rows[item], TIMEOUT);
-    return false;
-}
-
 enum state read_descriptors(struct os_process *process, struct snapshot *snapshot)
 {
     struct id_list fds;
@@ -224,12 +211,7 @@ enum state read_descriptors(struct os_process *process, struct snapshot *snapsho
         return state;
     for (size_t i = 0; i < fds.count; i++)
         table_add_row(snapshot, TABLE_FDS)[FD_NUMBER] = integer_value(fds.ids[i]);
-    work_run(&(struct work){.count = fds.count,
-                            .items_per_thread = 48,
-                            .context = &(struct descriptor_scan){process, snapshot},
-                            .run = read_descriptor,
-                            .stalled = mark_stalled});
-    table_drop_vanished(&snapshot->tables[TABLE_FDS]);
+    scan_descriptors((struct descriptor_scan){process, snapshot}, FDS_PER_THREAD, read_descriptor);
     const enum state sockets = read_sockets(process, snapshot);
     store_descriptor_summary(snapshot);
     if (sockets != PRESENT)
