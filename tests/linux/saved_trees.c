@@ -85,6 +85,22 @@ Test(saved_trees, what_an_old_kernel_lacks_is_unsupported)
     expect_absent(SAVED("7"), "unsupported", "process.exit_code");
 }
 
+Test(saved_trees, sockets_are_not_counted_by_kind_without_the_lists_that_tell_it)
+{
+    save_process("7", "7 (db) S " STAT_TO_52, IDS);
+    save("7/fdinfo/3", "pos:\t0\nflags:\t02\n");
+    cr_assert(mkdir(format("%s/7/fd", scratch_dir()), 0755) == 0 &&
+              symlink("socket:[99]", format("%s/7/fd/3", scratch_dir())) == 0);
+    json_t *const report = SAVED("-a", "7");
+    expect_absent(report, "unsupported", "files.tcp files.udp files.unix files.other");
+    cr_expect_eq(integer_at(report, "files.pipes"), 0);
+
+    save("7/net/unix", "0000000000000000: 00000002 00000000 00000000 0001 03 99\n");
+    json_t *const listed = SAVED("-a", "7");
+    cr_expect_eq(integer_at(listed, "files.unix"), 1);
+    cr_expect_eq(integer_at(listed, "files.tcp"), 0);
+}
+
 Test(saved_trees, a_kernel_thread_has_a_long_name_and_no_memory)
 {
     const char *const name = "kworker/u8:3-events_unbound+flush-259:0";
