@@ -162,7 +162,7 @@ static void store_peers(const struct peer_search *search, struct snapshot *snaps
 
 void find_peers(struct snapshot *snapshot)
 {
-    /* The snapshot owns the search, so that nothing is lost if this worker is abandoned. */
+    /* In the snapshot's arena, so that nothing leaks if this worker is abandoned. */
     struct peer_search search = {
         .ends = {.arena = &snapshot->arena}, .target = snapshot->pid, .blind_spot = NONE};
     list_wanted_ends(&search, &snapshot->tables[TABLE_FDS]);

@@ -140,9 +140,9 @@ void store_descriptor_summary(struct snapshot *snapshot)
     }
     store_shared_totals(snapshot);
     /* A count that lacks some descriptors would be a guess. */
-    for (enum field_id id = FILES_REGULAR; unreadable != PRESENT && id <= FILES_WAITING_CONNECTIONS;
-         id++)
-        snapshot->values[id] = absent(unreadable);
+    if (unreadable != PRESENT)
+        for (enum field_id id = FILES_REGULAR; id <= FILES_WAITING_CONNECTIONS; id++)
+            snapshot->values[id] = absent(unreadable);
 }
 
 void store_unreadable_descriptor(struct value *row, enum state reason)

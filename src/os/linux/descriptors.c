@@ -77,6 +77,12 @@ static const char *kind_of_link(struct span link)
     return "other";
 }
 
+/* A descriptor's entry can be missing from a saved copy, but in /proc only once it is closed. */
+static enum state gone_if_missing(enum state state)
+{
+    return state == UNSUPPORTED && procfs.live ? GONE : state;
+}
+
 static const char *fd_path(char path[static ID_PATH_BYTES], const char *dir, int64_t fd)
 {
     char digits[DECIMAL_BYTES];
@@ -150,7 +156,7 @@ static void store_file(const struct descriptor_scan *scan, struct value *row, co
         row[FD_INODE] = integer_value((int64_t)facts.inode);
         row[FD_DEVICE] = integer_value((int64_t)facts.device);
     } else {
-        row[FD_KIND] = row[FD_SIZE] = absent(state == UNSUPPORTED && procfs.live ? GONE : state);
+        row[FD_KIND] = row[FD_SIZE] = absent(gone_if_missing(state));
     }
     if (S_ISFIFO(facts.mode))
         row[FD_END] = row[FD_OTHER_END] = fifo_token(&facts);
@@ -190,7 +196,7 @@ static void read_descriptor(void *context, size_t item)
     struct span link;
     const enum state state = read_link(dir, id_path(name, row[FD_NUMBER].integer, NULL), &link);
     if (state != PRESENT)
-        store_unreadable_descriptor(row, state == UNSUPPORTED && procfs.live ? GONE : state);
+        store_unreadable_descriptor(row, gone_if_missing(state));
     else if (span_starts(link, "/"))
         store_file(scan, row, name, link);
     else
