@@ -109,12 +109,11 @@ bool read_name(struct span *row, struct claim *claim)
     return true;
 }
 
-/* A number stands for a user with no name, and claims nothing. */
+/* All that is left of the row. A number stands for a user with no name, and claims nothing. */
 bool read_user_name(struct span *row, struct claim *claim)
 {
-    struct span word = span_take_word(row);
     int64_t uid = 0;
-    return span_integer(word, &uid) || (word.length > 0 && read_name(&word, claim));
+    return span_integer(span_trim(*row), &uid) || read_name(row, claim);
 }
 
 bool read_state_letter(struct span *row, struct claim *claim)

@@ -64,7 +64,6 @@ static const struct column procps_columns[] = {
     {"sid", "SID", PROCESS_SID, read_integer},
     {"euid", "EUID", PROCESS_UID, read_uid},
     {"ruid", "RUID", PROCESS_REAL_UID, read_uid},
-    {"user:32", "USER", PROCESS_USER, read_user_name},
     {"stat", "STAT", PROCESS_STATE, read_state_letter},
     {"ni", "NI", SCHED_NICE, read_integer},
     {"priority", "PRI", SCHED_PRIORITY, read_integer},
@@ -80,6 +79,7 @@ static const struct column procps_columns[] = {
     {"maj_flt", "MAJFL", MEMORY_MAJOR_FAULTS, read_integer},
     {"tty:32", "TT", PROCESS_TTY, read_tty},
     {"lstart", "STARTED", PROCESS_STARTED, read_start_time},
+    {"user:32", "USER", PROCESS_USER, read_user_name}, /* last, since it may hold spaces */
     {0},
 };
 

@@ -58,9 +58,23 @@ static bool read_priority(struct span *row, struct claim *claim)
     return claim_interval(claim, -100, 1, 0);
 }
 
+/* A name may hold spaces, so it runs to the priority. */
+static bool read_user(struct span *row, struct claim *claim)
+{
+    struct span name = *row;
+    int64_t priority = 0;
+    struct span next;
+    do {
+        span_take_word(row);
+        next = span_word(*row, 0);
+    } while (next.length > 0 && !span_is(next, "rt") && !span_integer(next, &priority));
+    name.length -= row->length;
+    return read_user_name(&name, claim);
+}
+
 static const struct column columns[] = {
     {.header = "PID", PROCESS_PID, read_integer},
-    {.header = "USER", PROCESS_USER, read_user_name},
+    {.header = "USER", PROCESS_USER, read_user},
     {.header = "PR", SCHED_PRIORITY, read_priority},
     {.header = "NI", SCHED_NICE, read_integer},
     {.header = "VIRT", MEMORY_VIRTUAL, read_size},

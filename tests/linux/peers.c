@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -234,6 +235,29 @@ Test(peers, real_time_priority_a_large_uid_and_terabytes_match_for_any_reader)
     cr_expect_str_eq(verdict(report, "top", "memory.virtual_bytes"), "match");
     cr_expect_str_eq(verdict(report, "ps", "process.uid"), "match");
     cr_expect_str_eq(status_of(report, "pmap"), "refused");
+}
+
+static void become_other_user(void)
+{
+    target_needs(setuid(OTHER_USER) == 0);
+}
+
+static void see_a_user_with_a_space(void)
+{
+    const char *const users = format("%s/passwd", scratch_dir());
+    prepare_needs(unshare_mounts() && mount(users, "/etc/passwd", NULL, MS_BIND, NULL) == 0);
+}
+
+Test(peers, a_user_name_may_hold_a_space)
+{
+    require_procps();
+    require_root();
+    write_scratch("passwd", format("jo doe:x:%d:1::/:/bin/sh\n", OTHER_USER), 0644);
+    json_t *const report = REPORT_IF_PREPARED(see_a_user_with_a_space, "--compare",
+                                              decimal(start_sleeper(become_other_user)));
+    cr_expect_str_eq(text_at(report, "process.user"), "jo doe");
+    cr_expect_str_eq(verdict(report, "ps", "process.user"), "match");
+    cr_expect_str_eq(verdict(report, "top", "process.user"), "match");
 }
 
 static void *touch_and_release(void *size)
