@@ -145,6 +145,16 @@ void store_descriptor_summary(struct snapshot *snapshot)
             snapshot->values[id] = absent(unreadable);
 }
 
+void withdraw_socket_totals(struct snapshot *snapshot, enum state reason)
+{
+    struct value *const values = snapshot->values;
+    values[FILES_LISTENING] = values[FILES_WAITING_CONNECTIONS] = absent(reason);
+    EACH_ROW (row, &snapshot->tables[TABLE_FDS])
+        if (is_text(row[FD_KIND], "socket"))
+            values[FILES_TCP] = values[FILES_UDP] = values[FILES_UNIX] = values[FILES_OTHER] =
+                absent(reason);
+}
+
 void store_unreadable_descriptor(struct value *row, enum state reason)
 {
     static const size_t columns[] = {FD_KIND, FD_MODE, FD_PATH};

@@ -24,6 +24,8 @@ void scan_descriptors(struct descriptor_scan scan, size_t rows_per_thread,
                       void (*read)(void *scan, size_t row));
 /* From the rows of TABLE_FDS: the counts by kind, deleted bytes and listeners. */
 void store_descriptor_summary(struct snapshot *snapshot);
+/* Of sockets that could not be read, any may listen, and a bare "socket" may be of any kind. */
+void withdraw_socket_totals(struct snapshot *snapshot, enum state reason);
 /* Marks the cells that an unreadable descriptor lacks. */
 void store_unreadable_descriptor(struct value *row, enum state reason);
 /* The type bits of a mode are the same on both systems. */

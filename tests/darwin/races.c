@@ -91,6 +91,13 @@ Test(races, a_dead_mount_costs_only_its_own_rows)
            "process.args.0=/usr/local/bin/dead-mount");
 }
 
+Test(races, sockets_that_do_not_answer_are_not_counted_by_kind)
+{
+    simulate("stall=socket");
+    expect(REPORT("--timeout", "0.2", "--all", CLION),
+           "files.tcp!timeout files.unix!timeout files.other!timeout files.listening!timeout");
+}
+
 Test(races, a_stuck_address_space_leaves_the_safe_fields_and_further_pids)
 {
     const char *const scenarios[] = {"stall=args", "stall=map"};

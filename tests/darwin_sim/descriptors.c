@@ -238,6 +238,8 @@ static void fill(const struct descriptor *d, union reply *reply)
             sim_stall();
         sim_vnode(d->path, d->mode, d->size, d->deleted, &reply->vnode.pvip);
     } else if (d->type == PROX_FDTYPE_SOCKET) {
+        if (sim.stall == STALL_SOCKET)
+            sim_stall();
         fill_socket(d, &reply->socket.psi);
     } else if (d->type == PROX_FDTYPE_PIPE) {
         fill_pipe(d, &reply->pipe.pipeinfo);

@@ -63,7 +63,7 @@ static void parse_word(const char *word)
     else if (strncmp(word, "macos=", key) == 0)
         sim.macos = (enum macos)choice(word, value, "10.12 10.13 10.14 10.15 11 12 13 15");
     else if (strncmp(word, "stall=", key) == 0)
-        sim.stall = (enum stall)(STALL_FDINFO + choice(word, value, "fdinfo args map"));
+        sim.stall = (enum stall)(STALL_FDINFO + choice(word, value, "fdinfo args map socket"));
     else if (strncmp(word, "uid=", key) == 0)
         sim.uid = number(word, value);
     else if (strncmp(word, "pressure=", key) == 0)

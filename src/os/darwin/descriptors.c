@@ -157,6 +157,12 @@ enum state read_descriptors(struct os_process *process, struct snapshot *snapsho
         table_add_row(snapshot, TABLE_FDS)[FD_NUMBER] = integer_value(process->fds[i].proc_fd);
     scan_descriptors((struct descriptor_scan){process, snapshot}, FDS_PER_THREAD, read_descriptor);
     store_descriptor_summary(snapshot);
+    EACH_ROW (row, &snapshot->tables[TABLE_FDS]) {
+        if (is_text(row[FD_KIND], "socket") && row[FD_STATE].state == UNREAD) {
+            withdraw_socket_totals(snapshot, row[FD_MODE].state);
+            break;
+        }
+    }
     if ((process->wanted & BIT(M_FD_PEERS)) || has_blocked_pipe(snapshot))
         find_peers(snapshot);
     return PRESENT;

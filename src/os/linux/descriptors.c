@@ -209,17 +209,6 @@ static void read_descriptor(void *context, size_t item)
         row[FD_NUMBER] = absent(GONE);
 }
 
-/* Without the kernel's lists any socket may listen, and a bare "socket" may be of any kind. */
-static void withdraw_socket_totals(struct snapshot *snapshot, enum state reason)
-{
-    struct value *const values = snapshot->values;
-    values[FILES_LISTENING] = values[FILES_WAITING_CONNECTIONS] = absent(reason);
-    EACH_ROW (row, &snapshot->tables[TABLE_FDS])
-        if (is_text(row[FD_KIND], "socket"))
-            values[FILES_TCP] = values[FILES_UDP] = values[FILES_UNIX] = values[FILES_OTHER] =
-                absent(reason);
-}
-
 enum state read_descriptors(struct os_process *process, struct snapshot *snapshot)
 {
     struct id_list fds;
