@@ -1,7 +1,6 @@
 #include "census.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "work.h"
 
@@ -88,7 +87,7 @@ void census_take(struct census *census, bool with_groups)
         .count = 1, .items_per_thread = 1, .context = census, .run = list_processes});
     work_run(&(struct work){
         .count = census->count, .items_per_thread = 64, .context = census, .run = glance_at});
-    const int32_t own_pid = os_is_live() ? getpid() : -1;
+    const int32_t own_pid = os_own_pid();
     size_t kept = 0;
     for (size_t i = 0; i < census->count; i++)
         if (census->glances[i].state != GONE && census->glances[i].pid != own_pid)

@@ -14,6 +14,8 @@ struct os_process;
 enum state os_start(const char *root);
 /* False for a saved copy, of which this host's files and clocks tell nothing. */
 bool os_is_live(void);
+/* pstat's PID among the processes that it reads; -1 if it is not one of them. */
+int32_t os_own_pid(void);
 /* How many workers can run at once without getting in each other's way; at least 1. */
 size_t os_room_for_workers(void);
 

@@ -1,12 +1,10 @@
 #include "os/peers.h"
 
-#include <stdatomic.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "index.h"
 #include "os/os.h"
 #include "work.h"
+#include <stdatomic.h>
+#include <stdlib.h>
 
 enum role { READER, WRITER, ROLES };
 
@@ -116,7 +114,7 @@ static void search_process(void *context, size_t item)
 {
     struct peer_search *const search = context;
     const int32_t pid = search->processes.ids[item];
-    if (pid == search->target || pid == getpid() || peer_search_is_over(search))
+    if (pid == search->target || pid == os_own_pid() || peer_search_is_over(search))
         return;
     const enum state state = os_offer_ends(pid, search);
     if (state == DENIED || state == FAILED)

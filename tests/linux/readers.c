@@ -145,6 +145,22 @@ Test(readers, pids_of_two_namespaces_are_kept_apart)
     expect_absent(mounted, "unsupported", "origin.instance");
 }
 
+static void be_pid_2_elsewhere(void)
+{
+    prepare_needs(unshare(CLONE_NEWPID) == 0);
+    continue_in_child();
+    continue_in_child();
+}
+
+Test(readers, a_process_with_the_number_that_pstat_has_elsewhere_is_not_left_out)
+{
+    const char *const proc = format("/proc/%d/root/proc", start_contained(NULL));
+    json_t *const report =
+        REPORT_IF_PREPARED(be_pid_2_elsewhere, "--procfs", proc, "-a", "--tree", "1");
+    cr_expect_eq(integer_at(report, "process.children"), 1);
+    cr_expect_not_null(row_with(report, "tree", "pid", CONTAINED_PID));
+}
+
 static void map_no_user(void)
 {
     prepare_needs(unshare(CLONE_NEWUSER) == 0);

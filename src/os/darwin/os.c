@@ -47,6 +47,11 @@ bool os_is_live(void)
     return true;
 }
 
+int32_t os_own_pid(void)
+{
+    return getpid();
+}
+
 size_t os_room_for_workers(void)
 {
     const long cpus = sysconf(_SC_NPROCESSORS_ONLN);

@@ -200,6 +200,11 @@ bool os_is_live(void)
     return procfs.live;
 }
 
+int32_t os_own_pid(void)
+{
+    return procfs.own_pid > 0 ? procfs.own_pid : -1;
+}
+
 enum state os_start(const char *root)
 {
 #ifdef __GLIBC__ /* which would map a heap for each worker: slow, and of no use here */
@@ -213,16 +218,16 @@ enum state os_start(const char *root)
     const int result = fstatfs(procfs.dir, &file_system);
     work_leave_call();
     procfs.live = result == 0 && file_system.f_type == PROC_SUPER_MAGIC;
-    if (root != NULL)
-        return PRESENT;
+    if (!procfs.live)
+        return root != NULL || faccessat(procfs.dir, "stat", F_OK, 0) == 0 ? PRESENT : NONE;
 
     char self[DECIMAL_BYTES];
     const ssize_t length = readlinkat(procfs.dir, "self", self, sizeof self);
     int64_t pid = 0;
-    procfs.shares_our_pids = procfs.live && length > 0 &&
-                             span_integer((struct span){self, (size_t)length}, &pid) &&
-                             pid == getpid();
-    return procfs.live || faccessat(procfs.dir, "stat", F_OK, 0) == 0 ? PRESENT : NONE;
+    if (length > 0 && span_integer((struct span){self, (size_t)length}, &pid))
+        procfs.own_pid = (int32_t)pid;
+    procfs.shares_our_pids = root == NULL && procfs.own_pid == getpid();
+    return PRESENT;
 }
 
 enum state os_list_processes(struct arena *arena, struct id_list *list)

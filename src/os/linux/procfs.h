@@ -10,6 +10,8 @@ struct procfs {
     int dir;
     /* A kernel's own, and not a saved copy. */
     bool live;
+    /* What it calls pstat; 0 if it does not show pstat. */
+    int32_t own_pid;
     /* Its PIDs are the ones that system calls take. */
     bool shares_our_pids;
 };
