@@ -8,7 +8,15 @@ build/release/bench: $(call objects,release,$(wildcard tests/bench/*.c))
 build/floor: tests/bench/floor/floor.c
 	$(ZIG) cc -target $(shell uname -m)-linux-musl -O2 -s -static -o $@ $<
 
-bench: pstat build/release/bench $(if $(shell command -v $(ZIG)),$(STATIC_PSTAT) build/floor)
-	@build/release/bench ./pstat $(STATIC_PSTAT) "$(BENCH)"
+# Installed, as users and the peers have it: a file fresh from the linker is slower to map.
+build/installed/%: %
+	@mkdir -p $(@D)
+	install $< $@
+
+TIMED := build/installed/pstat build/installed/$(STATIC_PSTAT)
+
+bench: build/release/bench $(if $(shell command -v $(ZIG)),$(TIMED) build/installed/build/floor,\
+		$(firstword $(TIMED)))
+	@build/release/bench $(TIMED) "$(BENCH)"
 
 .PHONY: bench
