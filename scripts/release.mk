@@ -9,7 +9,8 @@ macos-x86_64_TRIPLE := x86_64-macos
 JANSSON_SRC ?= build/dist/jansson-source
 DIST_FLAGS := -O2 -DNDEBUG -fstack-protector-strong -ffunction-sections -fdata-sections
 DIST_linux_LINK := -static -s -Wl,--gc-sections,-z,relro,-z,now,-z,noexecstack \
-	-Wl,-wrap,malloc,-wrap,calloc,-wrap,realloc,-wrap,free src/os/linux/static/early_heap.c
+	-Wl,-wrap,malloc,-wrap,calloc,-wrap,realloc,-wrap,free,-wrap,pthread_create \
+	$(wildcard src/os/linux/static/*.c)
 DIST_darwin_LINK := -s -Wl,-dead_strip
 system_of = $(if $(findstring linux,$(1)),linux,darwin)
 
