@@ -42,6 +42,8 @@ static char *take_stack(void)
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                           void *argument)
 {
+    if (attributes == NULL)
+        return __real_pthread_create(thread, NULL, run, argument);
     pthread_attr_t placed = *attributes;
     size_t size = 0;
     pthread_attr_getstacksize(attributes, &size);
