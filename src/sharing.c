@@ -11,7 +11,6 @@
 struct shared_reading {
     struct shared_reading *older;
     int64_t wanted_at;
-    struct value name;
     struct reading reading;
     struct snapshot snapshot;
 };
@@ -21,25 +20,19 @@ struct value *name_of_subject(struct snapshot *snapshot, enum subject subject)
     return subject == OF_USER ? &snapshot->values[PROCESS_UID] : &snapshot->groups;
 }
 
-static struct value copy_of(struct snapshot *owner, enum unit unit, struct value value)
-{
-    return is_present(value) && unit == UNIT_TEXT ? snapshot_text(owner, span_of(value.text))
-                                                  : value;
-}
-
 struct reading *sharing_find(struct sharing *sharing, enum subject subject, struct value name)
 {
     const enum unit unit = subject == OF_USER ? UNIT_NUMBER : UNIT_TEXT;
     const int64_t now = clock_monotonic();
     pthread_mutex_lock(&sharing->lock);
     struct shared_reading *shared = sharing->newest[subject];
-    if (shared == NULL || !values_equal(unit, shared->name, name) ||
+    if (shared == NULL || !values_equal(unit, *name_of_subject(&shared->snapshot, subject), name) ||
         (subject == OF_GROUP && now - shared->wanted_at > GROUP_LIFETIME)) {
         shared = allocate_zeroed(1, sizeof *shared);
         shared->older = sharing->newest[subject];
         shared->wanted_at = now;
-        shared->name = copy_of(&shared->snapshot, unit, name);
-        *name_of_subject(&shared->snapshot, subject) = shared->name;
+        *name_of_subject(&shared->snapshot, subject) =
+            value_copy(&shared->snapshot.arena, unit, name);
         shared->reading.snapshot = &shared->snapshot;
         shared->reading.subject = subject;
         sharing->newest[subject] = shared;
@@ -56,7 +49,8 @@ static void deliver(struct reading *process, const struct reading *shared)
     const struct value *const found = shared->snapshot->values;
     EACH_FIELD (id)
         if (found[id].state != UNREAD)
-            process->snapshot->values[id] = copy_of(process->snapshot, fields[id].unit, found[id]);
+            process->snapshot->values[id] =
+                value_copy(&process->snapshot->arena, fields[id].unit, found[id]);
 }
 
 void sharing_deliver(struct reading *process)

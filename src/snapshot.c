@@ -15,6 +15,13 @@ struct value snapshot_text(struct snapshot *snapshot, struct span text)
     return text_value(arena_copy(&snapshot->arena, text.at, text.length));
 }
 
+struct value value_copy(struct arena *arena, enum unit unit, struct value value)
+{
+    return is_present(value) && unit == UNIT_TEXT
+               ? text_value(arena_copy(arena, value.text, strlen(value.text)))
+               : value;
+}
+
 struct list *snapshot_list(struct snapshot *snapshot, size_t capacity)
 {
     return arena_allocate(&snapshot->arena, sizeof(struct list) + capacity * sizeof(char *));

@@ -33,6 +33,8 @@ struct snapshot {
 /* Frees what was read, and leaves a snapshot of the same PID with nothing in it. */
 void snapshot_clear(struct snapshot *snapshot);
 struct value snapshot_text(struct snapshot *snapshot, struct span text);
+/* The same value, with its text, if it has any, in `arena`. Not for lists. */
+struct value value_copy(struct arena *arena, enum unit unit, struct value value);
 struct list *snapshot_list(struct snapshot *snapshot, size_t capacity);
 
 struct value *table_add_row(struct snapshot *snapshot, enum table_id table);

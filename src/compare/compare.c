@@ -182,13 +182,6 @@ static void run_tools(struct session *session)
     }
 }
 
-static struct value copy_of(struct arena *arena, enum unit unit, struct value value)
-{
-    return is_present(value) && unit == UNIT_TEXT
-               ? text_value(arena_printf(arena, "%s", value.text))
-               : value;
-}
-
 static void judge_trial(const struct session *session, struct trial *trial,
                         const struct snapshot readings[2])
 {
@@ -202,8 +195,8 @@ static void judge_trial(const struct session *session, struct trial *trial,
         if ((options->column_count > 0 && !options->shown[claim->field]) ||
             !judge(claim, &readings[0], &readings[1], &row))
             continue;
-        row.before = copy_of(session->arena, fields[row.field].unit, row.before);
-        row.after = copy_of(session->arena, fields[row.field].unit, row.after);
+        row.before = value_copy(session->arena, fields[row.field].unit, row.before);
+        row.after = value_copy(session->arena, fields[row.field].unit, row.after);
         result->rows[result->row_count++] = row;
     }
     trial->to_run = count_rows(result, MISMATCH) > 0;
