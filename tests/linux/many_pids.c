@@ -35,18 +35,13 @@ Test(many_pids, each_has_the_limit_of_its_own_cgroup)
                      pattern_of(decimal(32 * MIB), decimal(64 * MIB), "\tlinux\n"));
 }
 
-static void become_other_user(void)
-{
-    target_needs(setuid(OTHER_USER) == 0);
-}
-
 Test(many_pids, each_has_the_name_of_its_own_user)
 {
     require_root();
     if (getpwuid(0) == NULL || getpwuid(OTHER_USER) != NULL)
         cr_skip_test("needs one user with a name and one without");
     const char *const pids =
-        pattern_of(decimal(start_target(NULL)), decimal(start_target(become_other_user)), ",");
+        pattern_of(decimal(start_target(NULL)), decimal(start_target(as_other_user)), ",");
     cr_assert_str_eq(PSTAT("-o", "process.user", pids).out,
                      pattern_of(getpwuid(0)->pw_name, "-", "\n"));
 }

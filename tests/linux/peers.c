@@ -237,11 +237,6 @@ Test(peers, real_time_priority_a_large_uid_and_terabytes_match_for_any_reader)
     cr_expect_str_eq(status_of(report, "pmap"), "refused");
 }
 
-static void become_other_user(void)
-{
-    target_needs(setuid(OTHER_USER) == 0);
-}
-
 static void see_a_user_with_a_space(void)
 {
     const char *const users = format("%s/passwd", scratch_dir());
@@ -254,7 +249,7 @@ Test(peers, a_user_name_may_hold_a_space)
     require_root();
     write_scratch("passwd", format("jo doe:x:%d:1::/:/bin/sh\n", OTHER_USER), 0644);
     json_t *const report = REPORT_IF_PREPARED(see_a_user_with_a_space, "--compare",
-                                              decimal(start_sleeper(become_other_user)));
+                                              decimal(start_sleeper(as_other_user)));
     cr_expect_str_eq(text_at(report, "process.user"), "jo doe");
     cr_expect_str_eq(verdict(report, "ps", "process.user"), "match");
     cr_expect_str_eq(verdict(report, "top", "process.user"), "match");

@@ -59,7 +59,7 @@ const char *write_scratch(const char *name, const char *text, mode_t mode);
 const char *read_text(const char *path);
 /* Skips the test unless the program is on PATH. */
 void require_program(const char *name);
-/* For PSTAT_AFTER: runs it as an unprivileged user. Only after require_root(). */
+/* For PSTAT_AFTER or a target: becomes an unprivileged user. Only after require_root(). */
 void as_other_user(void);
 void require_root(void);
 
