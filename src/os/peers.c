@@ -1,10 +1,11 @@
 #include "os/peers.h"
 
+#include <stdatomic.h>
+#include <stdlib.h>
+
 #include "index.h"
 #include "os/os.h"
 #include "work.h"
-#include <stdatomic.h>
-#include <stdlib.h>
 
 enum role { READER, WRITER, ROLES };
 

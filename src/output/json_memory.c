@@ -1,5 +1,5 @@
 /*
- * A report is a thousand small blocks that die together, and musl's malloc takes one lock for all
+ * A report is many small blocks that die together, and musl's malloc takes one lock for all
  * threads. So blocks come from the thread's scratch space while it lasts.
  */
 #include "output/json_memory.h"

@@ -1,13 +1,14 @@
 /*
  * For the static binaries alone, which are linked with --wrap for these four functions. musl's
- * malloc maps and unmaps pages for each size that it meets, and that took a sixth of a plain
- * report's time. So the first allocations come from one block, and are never given back.
+ * malloc maps and unmaps pages for each size that it meets, which is slow beside a plain
+ * report. So the first allocations come from one block, and are never given back.
  */
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
+/* The largest has room for the scratch space of json_memory.c. */
 enum { HEAP_BYTES = 256 * 1024, LARGEST_BYTES = 100 * 1024, HEADER_BYTES = 16 };
 
 void *__real_malloc(size_t size);

@@ -1,6 +1,6 @@
 /*
  * For the static binaries alone, which are linked with --wrap for pthread_create. Mapping and
- * unmapping a stack is half the cost of a thread, so a plain report's two come with the program.
+ * unmapping a stack is much of a thread's cost, so a plain report's two come with the program.
  */
 #include <pthread.h>
 #include <stdatomic.h>
